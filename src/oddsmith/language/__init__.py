@@ -1,0 +1,1 @@
+"""The rule language: text in, one checked and typed `Program` out."""

@@ -1,0 +1,117 @@
+"""One spelling for each piece of rule text, whatever its comments and layout.
+
+Raw files are keyed by this text and carry it, so it never changes for text that is already valid.
+It is itself valid rule text. `ast.unparse` would not do: it changes with Python.
+"""
+
+import ast
+from collections.abc import Iterator
+from fractions import Fraction
+
+from oddsmith.language.syntax import OPERATORS
+
+
+def block_text(body: list[ast.stmt]) -> str:
+    return "".join(f"{line}\n" for statement in body for line in _lines(statement))
+
+
+def _indented(body: list[ast.stmt]) -> list[str]:
+    return [f" {line}" for statement in body for line in _lines(statement)] or [" pass"]
+
+
+def _lines(node: ast.stmt) -> Iterator[str]:
+    match node:
+        case ast.Assign(targets, value):
+            yield " = ".join(map(expression_text, [*targets, value]))
+        case ast.AugAssign(target, op, value):
+            yield f"{expression_text(target)} {OPERATORS[type(op)]}= {expression_text(value)}"
+        case ast.If(test, body, orelse):
+            yield f"if {expression_text(test)}:"
+            yield from _indented(body)
+            if len(orelse) == 1 and isinstance(orelse[0], ast.If):
+                first, *rest = _lines(orelse[0])
+                yield from (f"el{first}", *rest)
+            elif orelse:
+                yield from ("else:", *_indented(orelse))
+        case ast.For(target, items, body):
+            yield f"for {expression_text(target)} in {expression_text(items)}:"
+            yield from _indented(body)
+        case ast.While(test, body):
+            yield from (f"while {expression_text(test)}:", *_indented(body))
+        case ast.FunctionDef(name, args, body):
+            defaults = [f"={expression_text(default)}" for default in args.defaults]
+            defaults = [""] * (len(args.args) - len(defaults)) + defaults
+            names = (arg.arg + default for arg, default in zip(args.args, defaults, strict=True))
+            yield from (f"def {name}({', '.join(names)}):", *_indented(body))
+        case ast.Return(value):
+            yield "return" if value is None else f"return {expression_text(value)}"
+        case ast.Expr(ast.Constant(str())) | ast.Pass():
+            return
+        case ast.Expr(value):
+            yield expression_text(value)
+        case _:
+            yield "break" if isinstance(node, ast.Break) else "continue"
+
+
+def _operand(node: ast.expr) -> str:
+    compound = ast.BinOp | ast.BoolOp | ast.UnaryOp | ast.Compare | ast.IfExp
+    return f"({expression_text(node)})" if isinstance(node, compound) else expression_text(node)
+
+
+def _listed(nodes: list[ast.expr]) -> str:
+    return ", ".join(map(expression_text, nodes))
+
+
+def _constant(value: object) -> str:
+    if isinstance(value, str):
+        plain = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{ord(c):08x}" for c in value)
+        return f'"{"".join(plain)}"'
+    if isinstance(value, Fraction) and value.denominator != 1:
+        places = value.denominator.bit_length()
+        digits = str(value * 10**places)
+        kept = digits.rstrip("0")
+        return f"{kept}e{len(digits) - len(kept) - places}"
+    return str(value)
+
+
+def expression_text(node: ast.expr) -> str:
+    match node:
+        case ast.Constant(value):
+            return _constant(value)
+        case ast.Name(name):
+            return {"true": "True", "false": "False"}.get(name, name)
+        case ast.BinOp(left, op, right):
+            return f"{_operand(left)} {OPERATORS[type(op)]} {_operand(right)}"
+        case ast.BoolOp(op, values):
+            return f" {OPERATORS[type(op)]} ".join(map(_operand, values))
+        case ast.UnaryOp(op, operand):
+            return (
+                f"{'not ' if isinstance(op, ast.Not) else OPERATORS[type(op)]}{_operand(operand)}"
+            )
+        case ast.Compare(left, ops, others):
+            links = zip(ops, others, strict=True)
+            return _operand(left) + "".join(
+                f" {OPERATORS[type(o)]} {_operand(x)}" for o, x in links
+            )
+        case ast.IfExp(test, body, orelse):
+            return f"{_operand(body)} if {_operand(test)} else {_operand(orelse)}"
+        case ast.Call(function, args, keywords):
+            named = [f"{word.arg}={expression_text(word.value)}" for word in keywords]
+            return f"{_operand(function)}({', '.join([*map(expression_text, args), *named])})"
+        case ast.Attribute(value, name):
+            return f"{_operand(value)}.{name}"
+        case ast.Subscript(value, index):
+            return f"{_operand(value)}[{expression_text(index)}]"
+        case ast.Slice(lower, upper, step):
+            return ":".join(_operand(part) if part else "" for part in (lower, upper, step))
+        case ast.List(items) | ast.Tuple(items):
+            return f"[{_listed(items)}]"
+        case ast.Dict(keys, values):
+            pairs = zip(keys, values, strict=True)
+            return "{" + ", ".join(f"{_operand(k)}: {_operand(v)}" for k, v in pairs if k) + "}"
+    assert isinstance(node, ast.ListComp | ast.GeneratorExp)
+    text = expression_text(node.elt)
+    for clause in node.generators:
+        text += f" for {expression_text(clause.target)} in {_operand(clause.iter)}"
+        text += "".join(f" if {_operand(test)}" for test in clause.ifs)
+    return f"[{text}]" if isinstance(node, ast.ListComp) else f"({text})"

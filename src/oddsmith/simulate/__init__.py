@@ -1,0 +1,1 @@
+"""Plays games: the stream, the interpreter that defines them, and the kernels that hurry."""
