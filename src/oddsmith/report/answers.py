@@ -1,0 +1,220 @@
+"""Says answers, disagreements and the verdicts on formulas in plain words."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from oddsmith.language.program import TRUE, Question
+from oddsmith.report.digits import amount, counted, number, percent, with_interval
+from oddsmith.report.headlines import Answer
+from oddsmith.report.study import (
+    Row,
+    Study,
+    about,
+    floats,
+    is_false,
+    is_probability,
+    likelihood,
+    rows_of,
+)
+
+_LONGEST_FRACTION = 15
+
+
+def exact_value(row: Row, as_percent: bool) -> str:
+    """The exact answer, with no more digits than its error allows; empty if there is none."""
+    if row.get("exact_fraction"):
+        return amount(Fraction(row["exact_fraction"]), as_percent)
+    value, error = row["exact"], row.get("exact_error") or 0
+    if value is None:
+        return ""
+    if error and as_percent and value - error <= 0 and error < 1e-4:
+        return f"at most {percent(value + error, 2)}"
+    if error and as_percent and value + error >= 1 and error < 1e-4:
+        return "100% to within " + number(error + abs(1 - value), 1)
+    if error > 1e-4 * abs(value):
+        return f"{amount(value, as_percent)} ± {amount(error, as_percent, 2)}"
+    return amount(value, as_percent)
+
+
+def short_fraction(row: Row) -> str:
+    text = row.get("exact_fraction") or ""
+    return text.replace("-", "−") if "/" in text and len(text) <= _LONGEST_FRACTION else ""
+
+
+def simulated_value(row: Row, as_percent: bool) -> str:
+    if row["estimate"] is None:
+        return ""
+    low, high = (math.nan if row[end] is None else row[end] for end in ("ci_low", "ci_high"))
+    return with_interval(row["estimate"], low, high, as_percent)
+
+
+def _is_possible(row: Row) -> bool:
+    if row.get("exact_fraction"):
+        return bool(row["exact_fraction"] != "0")
+    return bool(row["exact"])
+
+
+def _exact_clause(row: Row, as_percent: bool) -> str:
+    value, fraction = exact_value(row, as_percent), short_fraction(row)
+    if not value:
+        return "no exact value"
+    if any(hedge in value for hedge in ("at most", "within", "±")):
+        return f"calculated as {value}"
+    return f"{value} exactly" + (f" ({fraction})" if fraction else "")
+
+
+def _simulated_clause(row: Row, as_percent: bool) -> str:
+    games = counted(row["trials"], "game")
+    if not row["matched"]:
+        return f"no estimate, as the condition never held in {games}"
+    if row["matched"] < row["trials"]:
+        games = f"the {row['matched']:,} of {games} that met the condition"
+    if row["estimate"] is None:
+        return f"too few games for an estimate ({games})"
+    if as_percent and row["estimate"] == 0:
+        if _is_possible(row):
+            return f"possible, but never seen in {games}"
+        bound = "" if row["exact"] == 0 else f", so likely below {percent(row['ci_high'], 2)}"
+        return f"never seen in {games}{bound}"
+    if as_percent and row["estimate"] == 1:
+        bound = "" if row["exact"] else f", so likely above {percent(row['ci_low'], 2)}"
+        return f"seen every time in {games}{bound}"
+    return f"simulated {simulated_value(row, as_percent)} in {games}"
+
+
+def sentence(row: Row, as_percent: bool) -> str:
+    return f"{_exact_clause(row, as_percent)}; {_simulated_clause(row, as_percent)}"
+
+
+def _table_sentence(study: Study, question: Question, frame: pd.DataFrame) -> str:
+    if frame.empty:
+        return f"no answer, as the condition never held in {counted(study.games, 'game')}"
+    if question.kind == "distribution" and not question.by:
+        chances = likelihood(frame)
+        row = rows_of(frame.iloc[[int(chances.argmax())]])[0]
+        value = study.describe(row, list(question.columns))
+        ties = int(np.isclose(chances, chances.max(), rtol=1e-9, atol=0).sum()) - 1
+        tied = f" (tied with {counted(ties, 'other')})" if ties else ""
+        lead = "most often" if row["exact"] is None else "most likely"
+        return f"{lead} {value}{tied}, at {sentence(row, True)}"
+    groups = counted(len(frame[list(dict.fromkeys(question.by_names))].drop_duplicates()), "group")
+    if question.kind == "distribution":
+        return f"a distribution for each of {groups}"
+    for column, word in (("exact", "exactly"), ("estimate", "as simulated")):
+        values = floats(frame, column)
+        if not np.isnan(values).all():
+            ends = (np.nanmin(values), np.nanmax(values))
+            low, high = (amount(end, is_probability(question), 3) for end in ends)
+            return f"{low if low == high else f'from {low} to {high}'} {word}, over {groups}"
+    return f"too few games for an estimate in any of {groups}"
+
+
+def headline(study: Study, question: Question) -> Answer:
+    """The question's answer at the baseline."""
+    frame = study.at_baseline(study.answers(question))
+    if question.is_table:
+        text = _table_sentence(study, question, frame)
+    else:
+        text = sentence(rows_of(frame)[0], is_probability(question))
+    return Answer(
+        question=question.name,
+        asked=study.asked(question),
+        text=text,
+        is_table=question.is_table,
+        disagrees=bool(is_false(frame, "agrees").any()),
+    )
+
+
+def notes(study: Study, question: Question) -> list[str]:
+    """What a reader should know about the answer, at the baseline or elsewhere."""
+    frame, swept = study.answers(question), study.experiment.swept
+    found = []
+    reasons = frame["exact_note"].dropna().unique()
+    for reason in reasons[:3]:
+        rows = frame.loc[frame["exact_note"] == reason]
+        points = rows_of(rows[swept].drop_duplicates()) if swept else []
+        lead = "No exact value" if rows["exact"].isna().all() else "On the exact value"
+        if 0 < len(points) < len(study.experiment.points):
+            more = f" and {counted(len(points) - 1, 'other point')}" if points[1:] else ""
+            lead += f" at {study.describe(points[0], swept)}{more}"
+        found.append(f"{lead}: {reason.rstrip('.')}.")
+    if len(reasons) > 3:
+        found.append("The column exact_note of the table has more such notes.")
+    here = study.at_baseline(frame)
+    if question.kind == "distribution" and (question.given == TRUE or here["matched"].any()):
+        unseen = int(((floats(here, "observed") == 0) & (floats(here, "exact") > 0)).sum())
+        if unseen:
+            verb = "was" if unseen == 1 else "were"
+            found.append(f"{counted(unseen, 'possible value')} in the table {verb} never seen.")
+    return found
+
+
+def _place(study: Study, row: Row, columns: list[str]) -> str:
+    described = study.describe(row, [*study.experiment.swept, *columns])
+    return f" at {described}" if described else ""
+
+
+def disagreements(study: Study) -> list[str]:
+    """A line for each question whose simulation and exact answer disagree anywhere."""
+    lines = []
+    for question in study.questions.values():
+        sources = [(study.answers(question), list(question.columns), "")]
+        if not question.is_table:
+            sources.append((about(study.by_seed, question), ["seed", "trials"], ""))
+            sources.append((about(study.comparison, question), [], ", less the baseline"))
+        for frame, columns, remark in sources:
+            wrong = frame.loc[is_false(frame, "agrees")] if "agrees" in frame else frame[:0]
+            if len(wrong):
+                row, as_percent = rows_of(wrong[:1])[0], is_probability(question)
+                more = f" (and {counted(len(wrong) - 1, 'more row')})" if len(wrong) > 1 else ""
+                lines.append(
+                    f"{question.name}{_place(study, row, columns)}{remark}: "
+                    f"{exact_value(row, as_percent)} exactly, but simulated "
+                    f"{simulated_value(row, as_percent)}{more}"
+                )
+                break
+    return lines
+
+
+@dataclass(frozen=True)
+class Verdict:
+    question: str
+    formula: str
+    text: str
+    fails: bool
+
+
+def verdict(study: Study, question: Question) -> Verdict:
+    frame = study.answers(question)
+    unit = "row" if question.is_table else "point"
+    checked = int(frame["formula_holds"].notna().sum())
+    failed = frame.loc[is_false(frame, "formula_holds")]
+    if len(failed):
+        row, as_percent = rows_of(failed[:1])[0], is_probability(question)
+        given, exact = _told_apart(row["formula"], row["exact"], as_percent)
+        text = (
+            f"Fails at {len(failed):,} of {counted(checked, unit)}. It gives {given}"
+            f"{_place(study, row, list(question.columns))}, where the exact answer is {exact}."
+        )
+    elif checked:
+        text = f"Holds at all {checked:,} {unit}s checked." if checked > 1 else "Holds."
+    else:
+        text = "Not checked, as there is no exact answer to compare it with."
+    if 0 < checked < len(frame):
+        text += f" {counted(len(frame) - checked, unit)} could not be checked."
+    formula = " ".join(study.experiment.text.formulas[question.name].text.split())
+    return Verdict(question.name, formula, text, fails=not failed.empty)
+
+
+def _told_apart(first: float | None, second: float | None, as_percent: bool) -> list[str]:
+    for digits in range(4, 16):
+        texts = [
+            "no value" if x is None else amount(x, as_percent, digits) for x in (first, second)
+        ]
+        if texts[0] != texts[1]:
+            break
+    return texts

@@ -1,0 +1,1 @@
+"""The kinds of figure, one a module. Each `charts` yields those that an experiment calls for."""

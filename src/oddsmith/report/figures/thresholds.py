@@ -1,0 +1,98 @@
+"""Finds the probability questions that are a threshold on a plotted value."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import cycle
+
+from matplotlib.axes import Axes
+
+from oddsmith.errors import GameError
+from oddsmith.experiment.values import to_float
+from oddsmith.language.evaluate import constant
+from oddsmith.language.program import Expr, Op
+from oddsmith.report.digits import number
+from oddsmith.report.figures.style import MARKED
+from oddsmith.report.study import Study, clip
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+_SIGNS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "="}
+_MOST_MARKS = 4
+
+
+@dataclass(frozen=True)
+class Threshold:
+    question: str
+    comparison: str
+    value: float
+
+    def edge(self) -> float:
+        """Where the threshold falls among bars that stand on whole numbers."""
+        if self.comparison in (">=", "<"):
+            return math.ceil(self.value) - 0.5
+        return self.value if self.comparison == "==" else math.floor(self.value) + 0.5
+
+
+def thresholds_on(study: Study, plotted: Expr) -> list[Threshold]:
+    """At the baseline. `2 * won > games` is a threshold on `won`, and a chain gives two."""
+    found = []
+    for question in study.singles:
+        if question.kind != "probability":
+            continue
+        for test in _comparisons(question.values[0]):
+            line = _linear(study, Op(test.type, "-", test.args), plotted)
+            if line and line[0] and abs(value := to_float(-line[1] / line[0])) < 1e18:
+                comparison = test.name if line[0] > 0 else _MIRRORED[test.name]
+                found.append(Threshold(question.name, comparison, value))
+    return found[:_MOST_MARKS]
+
+
+def _comparisons(condition: Expr) -> Iterator[Op]:
+    if isinstance(condition, Op) and condition.name == "and":
+        for part in condition.args:
+            yield from _comparisons(part)
+    elif isinstance(condition, Op) and condition.name in _MIRRORED:
+        yield from [condition] if condition.args[0].type.is_number else []
+
+
+def _linear(study: Study, expr: Expr, plotted: Expr) -> tuple[Fraction, Fraction] | None:
+    """The slope and offset of the expression, if it is a straight line in the plotted value."""
+    if expr == plotted:
+        return Fraction(1), Fraction(0)
+    if expr.is_constant:
+        experiment = study.experiment
+        try:
+            return Fraction(0), Fraction(constant(expr, experiment.baseline, experiment.limits))
+        except GameError:
+            return None
+    if not (isinstance(expr, Op) and expr.name in ("+", "-", "*", "/") and len(expr.args) == 2):
+        return None
+    left, right = (_linear(study, side, plotted) for side in expr.args)
+    if left is None or right is None:
+        return None
+    (a, b), (c, d) = left, right
+    if expr.name == "*":
+        return None if a and c else (a * d + b * c, b * d)
+    if expr.name == "/":
+        return None if c or not d else (a / d, b / d)
+    return (a + c, b + d) if expr.name == "+" else (a - c, b - d)
+
+
+def mark_thresholds(
+    axes: Axes, marks: list[Threshold], name: str, vertical: bool, between_bars: bool = False
+) -> None:
+    """Those far outside the plot are left off, as they would squeeze it flat."""
+    low, high = axes.get_xlim() if vertical else axes.get_ylim()
+    for mark, dashes in zip(marks, cycle([(4, 2), (1, 1.5), (6, 2, 1, 2), (9, 3)]), strict=False):
+        if low - (high - low) / 2 <= mark.value <= high + (high - low) / 2:
+            test = f"{clip(name, 20)} {_SIGNS[mark.comparison]} {number(mark.value, 6)}"
+            (axes.axvline if vertical else axes.axhline)(
+                mark.edge() if between_bars else mark.value,
+                color=MARKED,
+                lw=1.4,
+                dashes=dashes,
+                zorder=5,
+                label=f"{clip(mark.question.lstrip('_'), 24)}: {test}",
+                gid="threshold",
+            )

@@ -1,0 +1,119 @@
+"""The probability tree of a game with a few short paths."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from matplotlib.axes import Axes
+
+from oddsmith.errors import GameError
+from oddsmith.language.evaluate import Evaluator
+from oddsmith.language.program import TRUE, Question
+from oddsmith.language.types import show
+from oddsmith.report.digits import percent
+from oddsmith.report.figures import style
+from oddsmith.report.figures.style import EXACT, MARKED, QUIET, Chart, LeftOut
+from oddsmith.report.paths import Node, probability_tree
+from oddsmith.report.study import Study, clip
+
+_MOST_LINES = 3  # in a box
+_CHARACTERS = 80  # across the levels
+
+
+def charts(study: Study) -> Iterator[Chart | LeftOut]:
+    root = probability_tree(study.experiment)
+    if root is None:
+        return
+    event = next((q for q in study.singles if q.kind == "probability" and q.given == TRUE), None)
+    leaves, depth = root.leaves, root.depth
+    marked = [leaf for leaf in leaves if event and _holds(study, event, leaf)]
+    lines = min(_MOST_LINES, max(len(_changes(*pair)) for pair in _branches(root)))
+    height = 0.9 + (0.26 + 0.14 * lines) * max(len(leaves), 5)
+    figure, (axes,) = style.panels(height=height, width=style.WIDE)
+    width = _CHARACTERS // (depth + 1) - 3
+    heights = _heights(root)
+    _box(axes, 0, heights[id(root)], "start", False)
+    levels = {id(root): 0}
+    for parent, child in _branches(root):
+        x = levels[id(child)] = levels[id(parent)] + 1
+        start, end = heights[id(parent)], heights[id(child)]
+        axes.plot([x - 1, x - 0.68, x - 0.68, x], [start, start, end, end], color=QUIET, lw=0.9)
+        chance = _chance(child.chance / parent.chance)
+        axes.text(x - 0.66, end + 0.05, chance, size=8.5 if depth < 5 else 7, gid="branch")
+        changes = _changes(parent, child)
+        changes[_MOST_LINES - 1 :] = filter(None, [", ".join(changes[_MOST_LINES - 1 :])])
+        is_marked = any(child is leaf for leaf in marked)
+        _box(axes, x, end, "\n".join(_fitted(line, width) for line in changes), is_marked)
+        if not child.children:
+            axes.plot([x, depth + 0.45], [end, end], ":", color=QUIET, lw=0.6)
+            total = " = ".join(dict.fromkeys([_chance(child.chance), percent(child.chance, 3)]))
+            weight = "bold" if is_marked else "normal"
+            axes.text(depth + 0.5, end, total, va="center", size=8.5, weight=weight, gid="path")
+    if study.experiment.game(study.experiment.baseline).program.turn is not None:
+        for turn, level in {child.turns: levels[id(child)] for _, child in _branches(root)}.items():
+            heading = f"turn {turn}" if turn else "setup"
+            axes.text(level, 0.75, heading, ha="center", color=QUIET, size=8.5)
+    axes.text(depth + 0.5, 0.75, "whole path", color=QUIET, size=8.5)
+    axes.set(xlim=(-0.07 * depth - 0.1, depth + 0.5), ylim=(0.5 - len(leaves), 1.1))
+    axes.set_axis_off()
+    style.name_axes(axes, "Every path of the game")
+    caption = (
+        f"The probability tree{study.where}. Each branch has its exact chance, and a path's chance "
+        "is their product. Draws that lead to the same state share a branch."
+    )
+    if event and marked:
+        chance_of_event = sum((leaf.chance for leaf in marked), Fraction(0))
+        caption += f" The paths in bold make up {event.name}: {_chance(chance_of_event)} in all."
+    yield Chart("tree", figure, caption)
+
+
+def _branches(node: Node) -> Iterator[tuple[Node, Node]]:
+    for child in node.children:
+        yield node, child
+        yield from _branches(child)
+
+
+def _heights(root: Node) -> dict[int, float]:
+    """Leaves take a row each, from 0 downwards, and a node sits midway between its children."""
+    heights = {id(leaf): float(-row) for row, leaf in enumerate(root.leaves)}
+    for node in [*(child for _, child in reversed(list(_branches(root)))), root]:
+        if node.children:
+            heights[id(node)] = (heights[id(node.children[0])] + heights[id(node.children[-1])]) / 2
+    return heights
+
+
+def _changes(parent: Node, child: Node) -> list[str]:
+    """The variables that tell the branch from its siblings, or else those that it changes."""
+    state = child.state
+    names = [n for n in state if any(other.state[n] != state[n] for other in parent.children)]
+    names = names or [n for n in state if parent.state.get(n) != state[n]]
+    return [f"{name} = {show(state[name])}" for name in names] or ["no change"]
+
+
+def _fitted(line: str, width: int) -> str:
+    """A line that is too long loses the end of its name before any of its value."""
+    name, sign, value = line.partition(" = ")
+    if len(line) <= width or not sign:
+        return clip(line, width)
+    return clip(f"{clip(name, max(3, width - len(value) - 1))}={value}", width + 1)
+
+
+def _chance(chance: Fraction) -> str:
+    return str(chance) if len(str(chance)) <= 9 else percent(chance, 3)
+
+
+def _box(axes: Axes, x: float, y: float, text: str, is_marked: bool) -> None:
+    frame = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": EXACT, "lw": 0.7}
+    if is_marked:
+        frame |= {"fc": "#fdeee2", "ec": MARKED, "lw": 1.6}
+    size = 8.5 if max(map(len, text.split("\n"))) < 12 else 7.5
+    axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame, gid="state")
+
+
+def _holds(study: Study, event: Question, leaf: Node) -> bool:
+    values = {"turns": leaf.turns} | leaf.state
+    slots = {name: slot for slot, name in enumerate(values)}
+    evaluator = Evaluator(study.experiment.baseline, study.experiment.limits, slots, exact=True)
+    try:
+        return bool(evaluator.compile(event.values[0])(list(values.values())))
+    except GameError:
+        return False

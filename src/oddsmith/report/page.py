@@ -1,0 +1,94 @@
+"""The report's page, and the headlines that it opens with."""
+
+import shlex
+from collections.abc import Sequence
+
+from oddsmith.experiment.model import DEFAULT_RNG
+from oddsmith.language.game import RULES
+from oddsmith.language.types import show
+from oddsmith.report import answers
+from oddsmith.report.gallery import Gallery
+from oddsmith.report.headlines import Headlines
+from oddsmith.report.listings import sweep_listing, table_listing
+from oddsmith.report.study import Study, clip
+from oddsmith.report.templating import render
+
+
+def _verdicts(study: Study) -> list[answers.Verdict]:
+    return [answers.verdict(study, study.questions[n]) for n in study.experiment.text.formulas]
+
+
+def headlines_of(study: Study, gallery: Gallery) -> Headlines:
+    experiment = study.experiment
+    disagreements = answers.disagreements(study)
+    return Headlines(
+        title=experiment.title or experiment.name,
+        description=experiment.description.strip(),
+        baseline=study.describe(study.baseline, list(study.baseline)),
+        answers=[answers.headline(study, question) for question in study.questions.values()],
+        disagrees=bool(disagreements),
+        disagreements=disagreements,
+        failed_formulas=[verdict.question for verdict in _verdicts(study) if verdict.fails],
+        figures=sorted(gallery.files),
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    if len(items) <= 12:
+        return ", ".join(items)
+    return f"{', '.join(items[:6])}, …, {items[-1]} ({len(items):,} in all)"
+
+
+def _params(study: Study) -> list[tuple[str, str, str]]:
+    """Each param with its baseline value, and its values in the sweep."""
+    experiment, found = study.experiment, []
+    for name, value in experiment.baseline.items():
+        values = list(dict.fromkeys(point[name] for point in experiment.points))
+        if experiment.param_types[name].is_number:
+            values.sort()
+        swept = _listed([clip(show(v), 60) for v in values]) if name in experiment.swept else ""
+        found.append((name, clip(show(value), 2000), swept))
+    return found
+
+
+def _commands(study: Study) -> dict[str, str]:
+    name, seed = study.experiment.name, study.experiment.seeds[0]
+    return {
+        "Run it again": f"snakemake --cores 8 --config {shlex.quote(f'only={name}')}",
+        "Replay any one game, roll by roll": shlex.join(
+            ["oddsmith", "replay", name, "--seed", str(seed), "--trial", "0"]
+        ),
+        "Check the stored results": shlex.join(["oddsmith", "verify", name]),
+    }
+
+
+def report_page(study: Study, gallery: Gallery, headlines: Headlines) -> str:
+    experiment, questions = study.experiment, study.questions
+    rules = experiment.text.rules
+    facts = {
+        "Seeds": _listed([str(seed) for seed in experiment.seeds]),
+        "Games per seed and point": "; ".join(f"{count:,}" for count in experiment.trials[-12:]),
+        "Points": f"{len(experiment.points):,}",
+        "Games in all": f"{study.games * len(experiment.points):,}",
+        "Random stream": experiment.rng,
+        "Software": ", ".join(f"{n} {v}" for n, v in sorted(study.results.software.items())),
+    }
+    return render(
+        "report.html",
+        name=experiment.name,
+        headlines=headlines,
+        level=study.level,
+        is_checked=any(study.answers(q)["agrees"].notna().any() for q in questions.values()),
+        notes={name: answers.notes(study, question) for name, question in questions.items()},
+        pictures=gallery.pictures,
+        left_out=gallery.left_out,
+        tables=[table_listing(study, questions[name]) for name in study.tables],
+        sweeps=[sweep_listing(study, question) for question in study.singles if experiment.swept],
+        verdicts=_verdicts(study),
+        params=_params(study),
+        is_swept=bool(experiment.swept),
+        rules={name: rules[name].text.strip("\n").rstrip() for name in RULES if name in rules},
+        facts=facts,
+        is_independent=experiment.rng == DEFAULT_RNG,
+        commands=_commands(study),
+    )
