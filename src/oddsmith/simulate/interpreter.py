@@ -35,6 +35,11 @@ def endless_game(program: Program, limits: Limits) -> LimitError:
     return limits.passed("turns", program.turn_place, "Check that 'until' can come true.")
 
 
+def flatten(state: State) -> list[Value]:
+    """The state as its stored columns."""
+    return [x for value in state.values() for x in (value if isinstance(value, tuple) else [value])]
+
+
 class Watcher:
     """Told of each turn and draw of a trial. This one does nothing."""
 

@@ -1,0 +1,15 @@
+"""Numba kernels, written from a `Program`.
+
+A kernel plays `WIDTH` trials side by side, one in each lane of a vector. A branch does not jump:
+both sides run, and a mask of 0s and 1s says which lanes keep the result.
+
+A kernel never raises. It marks a lane as in *doubt* when the lane meets an error, a number beyond
+62 bits or anything else that it cannot settle, and the interpreter then plays that trial.
+"""
+
+WIDTH = 8
+BLOCK = 256  # trials whose streams are started together
+ROOM = 2**62  # a kernel's numbers lie from -ROOM to ROOM, so that no sum of two can wrap
+MISSING = -(2**63)  # marks an empty place in a table
+DOUBT, TOO_MANY_TURNS, FIRST_LOOP = 1, 2, 3  # a lane's status, if it is not 0
+NEEDS_CAPACITY = -1  # a kernel's result when a list outgrew its buffer

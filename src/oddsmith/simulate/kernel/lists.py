@@ -1,0 +1,316 @@
+"""Lists in a kernel: buffers with a lane for each trial, constants, and ranges."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from oddsmith.language.operations import RANKINGS
+from oddsmith.language.types import FRACTION, WHOLE, Type
+from oddsmith.simulate.kernel import MISSING, ROOM, WIDTH
+from oddsmith.simulate.kernel.numbers import choose, compare
+from oddsmith.simulate.kernel.writer import ALL, Code, Ratio, Single, Writer, as_ratio
+
+_PAIRWISE_UP_TO = 64
+
+
+class Items(ABC):
+    """Reading is safe in any lane and at any index; past a lane's length it gives nonsense."""
+
+    length: Code
+    is_even = False  # whether `length` is a plain integer, the same in all lanes
+
+    def __init__(self, w: Writer, item: Type) -> None:
+        self.w = w
+        self.item = item
+
+    @abstractmethod
+    def pick(self, index: Code) -> "Held":
+        """The item at an index that differs between lanes."""
+
+    def at(self, index: Code) -> "Held":
+        """The item at a plain index that some lane has."""
+        return self.pick(index)
+
+    def bound(self) -> Code:
+        return self.length if self.is_even else self.w.most(self.length)
+
+    def has(self, index: Code) -> Code:
+        return ALL if self.is_even else self.w.call("lt", index, self.length)
+
+    @contextmanager
+    def each(self) -> Iterator[tuple[Code, "Held"]]:
+        """Go through the items, masked to the lanes that have each."""
+        with self.w.counting(self.bound()) as index, self.w.masked(self.has(index)):
+            yield index, self.at(index)
+
+
+Held = Single | Items
+"""Any value. A table is the Code of its offset among the constants."""
+
+
+def single(value: Held) -> Single:
+    assert not isinstance(value, Items)
+    return value
+
+
+def word(value: Held) -> Code:
+    """The one word that stands for a value. A whole number may have been held as a Ratio."""
+    return value.offset if isinstance(value, Stored) else as_ratio(single(value)).numerator
+
+
+def from_word(w: Writer, code: Code, type_: Type) -> Held:
+    """The value that a word among the constants stands for."""
+    if type_ == FRACTION:
+        return Ratio(fetch(w, code, 0), fetch(w, code, 1))
+    return Stored(w, type_.element, code) if type_.kind == "list" else code
+
+
+def fetch(w: Writer, offset: Code, more: int | Code) -> Code:
+    return w.call("gather", "constants", w.call("add", offset, str(more)))
+
+
+class Stored(Items):
+    def __init__(self, w: Writer, item: Type, offset: Code) -> None:
+        super().__init__(w, item)
+        self.offset = offset
+        self.is_even = offset in w.slots.values()
+        self.length = w.call("peek", "constants", offset) if self.is_even else fetch(w, offset, 0)
+
+    def pick(self, index: Code) -> Held:
+        w = self.w
+        exists = w.call("below", index, self.length)
+        at = w.select(exists, w.call("add", self.offset, w.call("add", index, "1")), "0")
+        return from_word(w, w.call("gather", "constants", at), self.item)
+
+    def at(self, index: Code) -> Held:
+        if not self.is_even:
+            return self.pick(index)
+        found = self.w.call("peek", "constants", f"{self.offset} + 1 + {index}")
+        return from_word(self.w, found, self.item)
+
+
+class Span(Items):
+    def __init__(self, w: Writer, start: Code, stop: Code, step: Code) -> None:
+        super().__init__(w, WHOLE)
+        self.start, self.step = start, step
+        count = w.subtract(stop, start)
+        if step != "1":
+            w.doubt(w.call("eq", step, "0"))
+            count = w.subtract("0", w.routine("divide", w.subtract(start, stop), step)[0])
+        self.length = w.call("greatest", count, "0")
+
+    def pick(self, index: Code) -> Held:
+        return self.w.call("add", self.start, self.w.call("mul", index, self.step))
+
+
+class Buffer(Items):
+    """Row i of buffer k is at (i * BUFFERS + k) * WIDTH. No lane's length reaches `capacity`."""
+
+    def __init__(self, w: Writer, item: Type, length: Code, is_even: bool = False) -> None:
+        super().__init__(w, item)
+        self.length, self.is_even = length, is_even
+        self.parts = range(w.buffers, w.buffers + (2 if item == FRACTION else 1))
+        self.bits = 62
+        w.buffers = self.parts.stop
+
+    @classmethod
+    def sized(cls, w: Writer, item: Type, length: Code, is_even: bool = False) -> "Buffer":
+        length = length if is_even else w.valid(length, "0", "list_limit")
+        buffer = cls(w, item, length, is_even)
+        w.make_room(buffer.bound())
+        return buffer
+
+    def _joined(self, words: list[Code]) -> Single:
+        return Ratio(*words) if len(words) == 2 else words[0]
+
+    def _split(self, value: Single) -> Iterator[tuple[int, Code]]:
+        ratio = as_ratio(value)
+        return zip(self.parts, (ratio.numerator, ratio.denominator), strict=False)
+
+    def _offsets(self, index: Code, part: int) -> Code:
+        w = self.w
+        row = w.select(w.call("below", index, "capacity"), index, "0")
+        return w.call("offset_by_lane", f"v.add(v.mul({row}, STRIDE), {part * WIDTH})")
+
+    def at(self, index: Code) -> Single:
+        rows = (f"({index}) * STRIDE + {part * WIDTH}" for part in self.parts)
+        return self._joined([self.w.call("load", "work", row, bits=self.bits) for row in rows])
+
+    def pick(self, index: Code) -> Single:
+        offsets = [self._offsets(index, part) for part in self.parts]
+        return self._joined([self.w.call("gather", "work", at, bits=self.bits) for at in offsets])
+
+    def put(self, index: Code, value: Single, mask: Code = ALL) -> None:
+        value = value if mask == ALL else choose(self.w, mask, value, self.at(index))
+        for part, code in self._split(value):
+            self.w.line(f"v.store(work, ({index}) * STRIDE + {part * WIDTH}, {code})")
+
+    def place(self, index: Code, value: Single, mask: Code = ALL) -> None:
+        value = value if mask == ALL else choose(self.w, mask, value, self.pick(index))
+        for part, code in self._split(value):
+            self.w.line(f"v.scatter(work, {self._offsets(index, part)}, {code})")
+
+    def append(self, value: Single) -> None:
+        w = self.w
+        is_full = w.call("ge", self.length, "list_limit")
+        w.doubt(is_full)
+        self.place(self.length, value)
+        w.update(self.length, w.call("add", self.length, w.call("unless", w.mask, is_full)))
+        w.make_room(w.call("most", self.length))
+
+    def take(self, source: Items) -> None:
+        """Become a copy of the source, in the lanes that run."""
+        w = self.w
+        w.make_room(bound := source.bound())
+        with w.counting(bound) as index:
+            self.put(index, single(source.at(index)), w.mask)
+        w.update(self.length, source.length, w.mask)
+
+
+def empty(w: Writer, item: Type) -> Buffer:
+    return Buffer(w, item, w.cell("0"))
+
+
+def build(
+    w: Writer, item: Type, length: Code, item_at: Callable[[Code], Held], is_even: bool = False
+) -> Buffer:
+    result = Buffer.sized(w, item, length, is_even)
+    with w.counting(result.bound()) as index:
+        result.put(index, single(item_at(index)))
+    return result
+
+
+def copy(w: Writer, items: Items, item: Type | None = None) -> Buffer:
+    return build(w, item or items.item, items.length, items.at, items.is_even)
+
+
+def position(w: Writer, items: Items, index: Code) -> Code:
+    index = w.call("add", index, w.select(w.call("lt", index, "0"), items.length, "0"))
+    w.doubt(w.negate(w.call("below", index, items.length)))
+    return index
+
+
+def concatenate(w: Writer, item: Type, left: Items, right: Items) -> Buffer:
+    def item_at(index: Code) -> Held:
+        later = single(right.pick(w.call("sub", index, left.length)))
+        return choose(w, w.call("lt", index, left.length), single(left.pick(index)), later)
+
+    return build(w, item, w.call("add", left.length, right.length), item_at)
+
+
+def repeat(w: Writer, items: Items, times: Code) -> Buffer:
+    length = w.multiply(items.length, w.call("greatest", times, "0"))
+    return build(
+        w, items.item, length, lambda at: items.pick(w.routine("divide", at, items.length)[1])
+    )
+
+
+def sliced(w: Writer, items: Items, start: Code, stop: Code, step: Code) -> Buffer:
+    backwards = w.call("lt", step, "0")
+    low, high = w.call("sub", "0", backwards), w.call("sub", items.length, backwards)
+
+    def clamped(end: Code) -> Code:
+        end = w.call("add", end, w.select(w.call("lt", end, "0"), items.length, "0"))
+        return w.call("least", w.call("greatest", end, low), high)
+
+    span = Span(w, clamped(start), clamped(stop), step)
+    return build(w, items.item, span.length, lambda at: items.pick(word(span.at(at))))
+
+
+def equal(w: Writer, left: Items, right: Items) -> Code:
+    result = w.cell(w.call("eq", left.length, right.length))
+    with w.masked(w.cell(result)), left.each() as (index, item):
+        differs = compare(w, "!=", single(item), single(right.pick(index)))
+        w.update(result, w.call("unless", result, w.within(differs)))
+    return result
+
+
+def _sorted(w: Writer, items: Items, descending: bool) -> Buffer:
+    """Sorted by the words alone, so a list of fractions is left to the interpreter."""
+    if items.item == FRACTION:
+        w.doubt()
+    flip = "-1" if descending else "0"
+
+    def padded(index: Code) -> Held:
+        return w.select(items.has(index), w.call("xor", word(items.at(index)), flip), str(ROOM))
+
+    result = build(w, items.item, items.length, padded, items.is_even)
+    bound = result.bound()
+    w.line(
+        f"routines.sort(work + {8 * WIDTH * result.parts[0]}, np.int64(STRIDE), np.int64({bound}))"
+    )
+    with w.counting(bound) as index:
+        result.put(
+            index, w.select(result.has(index), w.call("xor", word(result.at(index)), flip), "0")
+        )
+    result.bits = items.bits if isinstance(items, Buffer) else result.bits
+    return result
+
+
+def ranked(w: Writer, name: str, items: Items, count: Code) -> Buffer:
+    descending, drops = RANKINGS[name]
+    result = _sorted(w, items, descending)
+    if result.is_even and count.isdecimal():
+        kept = f"max(0, {result.length} - {count})" if drops else f"min({result.length}, {count})"
+        result.length = w.let(kept)
+        return result
+    count = w.valid(count, "0", str(ROOM))
+    kept = w.call("sub", result.length, count) if drops else count
+    result.length = w.call("least", w.call("greatest", kept, "0"), result.length)
+    result.is_even = False
+    return result
+
+
+def distinct(w: Writer, items: Items) -> Code:
+    if items.item == FRACTION:
+        w.doubt()
+    count = w.cell("0")
+    with w.nested(f"if {items.bound()} <= {_PAIRWISE_UP_TO}"), items.each() as (index, item):
+        is_repeat = w.cell("0")
+        with w.counting(index) as earlier:
+            w.update(
+                is_repeat,
+                w.call(
+                    "either", is_repeat, f"v.sub(0, v.eq({word(item)}, {word(items.at(earlier))}))"
+                ),
+            )
+        w.update(count, w.call("add", count, w.within(w.call("eq", is_repeat, "0"))))
+    with w.nested("else"):
+        last = w.cell(str(MISSING))
+        with _sorted(w, items, False).each() as (_, item):
+            w.update(count, w.call("add", count, w.within(w.call("ne", word(item), last))))
+            w.update(last, word(item))
+    return count
+
+
+def counted(w: Writer, name: str, items: Items) -> Buffer:
+    """`kinds`, `copies` or `matches`: each different item in order of appearance, or its count."""
+    if items.item == FRACTION:
+        w.doubt()
+    result, bound = empty(w, items.item if name == "kinds" else WHOLE), items.bound()
+    with items.each() as (index, item):
+        copies, is_first = w.cell("0"), w.cell("1")
+        with w.counting(bound) as other:
+            is_same = w.call(
+                "both", w.call("eq", word(item), word(items.at(other))), items.has(other)
+            )
+            w.update(copies, w.call("add", copies, is_same))
+            w.update(
+                is_first,
+                w.call("unless", is_first, w.call("both", is_same, w.call("lt", other, index))),
+            )
+        with w.masked(is_first):
+            result.append(word(item) if name == "kinds" else copies)
+    return _sorted(w, result, descending=True) if name == "matches" else result
+
+
+def find(w: Writer, table: Code, key: Code) -> Code:
+    """The word of the table's value for the key, or MISSING."""
+    span, at = fetch(w, table, 3), w.call("sub", key, fetch(w, table, 2))
+    at = w.select(w.call("below", at, span), at, span)
+    found = w.cell(fetch(w, table, w.call("add", at, "4")))
+    with w.nested(f"if v.some(v.eq({span}, 0))"):
+        values = Stored(w, WHOLE, fetch(w, table, 1))
+        with Stored(w, WHOLE, fetch(w, table, 0)).each() as (index, other):
+            w.update(found, word(values.at(index)), w.within(w.call("eq", key, word(other))))
+    return found
