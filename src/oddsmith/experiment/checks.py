@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from oddsmith.errors import InputError, OddsmithError, Place, Problems, suggest
 from oddsmith.experiment.model import ANSWER_COLUMNS, LEGACY_RNG, Experiment, describe_point
@@ -13,6 +13,9 @@ from oddsmith.language.constants import ConstantGuard
 from oddsmith.language.game import Game, refuse_reserved
 from oddsmith.language.program import Point, Question
 from oddsmith.language.types import UNKNOWN, Type, Value, cast, join, show, type_of
+from oddsmith.limits import Limits
+
+MOST_SUGGESTIONS = 5  # finding the nearest of thousands of names is slow
 
 Places = Mapping[str, Place]
 """Where top-level keys are written, and params (`params.NAME`) and their sweeps (`sweep.NAME`)."""
@@ -24,6 +27,13 @@ def checked(draft: Experiment, places: Places, labels: set[str] | None = None) -
     Given the `labels` in the params, a label that the rules look for and nothing holds is an error.
     """
     return _Checks(draft, places).run(labels)
+
+
+def check_sweep_size(values: int, limits: Limits, place: Place | None) -> None:
+    """Bound the param values of all the points together."""
+    if values // 10 > limits.file_values:
+        hint = "Each ten param values of the sweep's points count as one."
+        raise limits.passed("file_values", place, hint)
 
 
 class _Checks:
@@ -168,12 +178,7 @@ class _Checks:
 
     def check_labels(self, games: list[Game], known: set[str]) -> None:
         sought = {label: place for game in games for label, place in game.sought_labels.items()}
-        for label, place in sought.items():
-            if label not in known and not self.problems_are_many:
-                message = f"the label {label[:60]!r} appears nowhere else, so it never matches."
-                self.problems.add(InputError(f"{message} {suggest(label, known, 'labels')}", place))
-
-    @property
-    def problems_are_many(self) -> bool:
-        """Whether to stop looking, as finding the nearest of many labels is slow."""
-        return len(self.problems.errors) >= 10
+        for label in islice((label for label in sought if label not in known), MOST_SUGGESTIONS):
+            message = f"the label {label[:60]!r} appears nowhere else, so it never matches."
+            advice = suggest(label, known, "labels")
+            self.problems.add(InputError(f"{message} {advice}", sought[label]))

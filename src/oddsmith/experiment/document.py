@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from oddsmith.errors import InputError, OddsmithError, Place, printable
-from oddsmith.experiment.checks import checked
+from oddsmith.experiment.checks import check_sweep_size, checked
 from oddsmith.experiment.fields import LIMIT_CEILINGS, MOST_TRIALS, RNGS
 from oddsmith.experiment.literals import need_count
 from oddsmith.experiment.model import Experiment
@@ -129,6 +129,8 @@ def _check_size(data: Any, limits: Limits) -> None:
         for item in level:
             if isinstance(item, dict):
                 below += (*item, *item.values())
+                if isinstance(fraction := item.get("fraction"), str):
+                    limits.check("digits", len(fraction) // 3)
             elif isinstance(item, list):
                 below += item
             elif isinstance(item, str):
@@ -177,6 +179,7 @@ def _draft(document: _Document, limits: Limits, place: Place) -> Experiment:
     for name in document.questions:
         check_file_name(name, "a question", place)
     limits.check("points", len(document.points))
+    check_sweep_size(len(document.points) * len(document.baseline), limits, place)
     baseline = {name: _value(data, limits) for name, data in document.baseline.items()}
     points = ({n: _value(data, limits) for n, data in point.items()} for point in document.points)
     sections = (document.rules, document.questions, document.formulas)

@@ -1,13 +1,14 @@
 """Joins an experiment file with those that it extends, and with the project's defaults."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from oddsmith.errors import InputError, Place, Problems, suggest
-from oddsmith.experiment.checks import checked
+from oddsmith.experiment.checks import MOST_SUGGESTIONS, check_sweep_size, checked
 from oddsmith.experiment.discovery import experiment_files, sole_file
 from oddsmith.experiment.fields import Choices
 from oddsmith.experiment.model import Experiment
@@ -92,7 +93,7 @@ def _resolve(
         text=GameText({n: merged[n] for n in RULES if n in merged}, keys.questions, keys.formulas),
         param_types={},
         baseline=baseline,
-        points=tuple(_points(baseline, keys.sweep, limits, problems)),
+        points=tuple(_points(baseline, keys.sweep, limits, places.get("sweep"), problems)),
         seeds=keys.seeds,
         trials=keys.trials,
         keep_walks=keys.keep_walks,
@@ -105,13 +106,22 @@ def _resolve(
 
 
 def _points(
-    baseline: Point, grids: list[dict[str, Choices]], limits: Limits, problems: Problems
+    baseline: Point,
+    grids: list[dict[str, Choices]],
+    limits: Limits,
+    place: Place | None,
+    problems: Problems,
 ) -> Iterator[Point]:
+    unknown = {n: choices for grid in grids for n, choices in grid.items() if n not in baseline}
+    for name in islice(unknown, MOST_SUGGESTIONS):
+        message = f"the sweep is over {name!r}, which is not in 'params'."
+        advice = suggest(name, baseline, "params")
+        problems.add(InputError(f"{message} {advice}", unknown[name].place))
+    size = 0
     for grid in grids:
-        for name in (name for name in grid if name not in baseline):
-            message = f"the sweep is over {name!r}, which is not in 'params'."
-            advice = suggest(name, baseline, "params")
-            problems.add(InputError(f"{message} {advice}", grid[name].place))
         known = {name: choices for name, choices in grid.items() if name in baseline}
+        each = len(baseline) + sum(choices.size - 1 for choices in known.values())
+        size += each * math.prod(len(choices.values) for choices in known.values())
+        check_sweep_size(size, limits, place)
         for values in product(*(choices.values for choices in known.values())):
             yield baseline | dict(zip(known, values, strict=True))

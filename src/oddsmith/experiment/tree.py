@@ -65,6 +65,9 @@ def read_tree(path: Path, limits: Limits) -> Node:
 def parse_tree(text: str, file: str, limits: Limits) -> Node:
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)  # YAML refuses a tab even at a line's end
+    if found := re.search(r"(?m)^ *(?:\xa0[ \xa0]*\w+:|\w+:\xa0)", text):
+        place = Place(file, text.count("\n", 0, found.start()) + 1)
+        raise InputError("YAML takes a no-break space for a letter. Use plain spaces.", place)
     if line := bracket_depth_passed(text, limits):
         raise limits.passed("nesting", Place(file, line))
     reader = _Reader(text, file, limits)

@@ -27,7 +27,9 @@ def explain(error: Exception, lines: list[str], file: str) -> InputError:
     place = Place(file, index + 1, lines[index], column, 1)
     if "'\\t'" in problem or re.match(r" *\t", lines[index]):
         return InputError("YAML does not allow a tab here. Use spaces.", place)
-    if "'\\x00'" in ascii(lines[index][column : column + 1]):
+    if lines[index].startswith("```"):
+        return InputError("this is a Markdown fence, not YAML. Remove the ``` lines.", place)
+    if "\0" in lines[index]:
         return InputError("this is not UTF-8 text. Save the file as UTF-8.", place)
     remedy = (
         "Close each bracket and quote, and put a space after the colon of each key."

@@ -19,6 +19,13 @@ def _indented(body: list[ast.stmt]) -> list[str]:
     return [f" {line}" for statement in body for line in _lines(statement)] or [" pass"]
 
 
+def _does_nothing(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Constant(str())) | ast.Pass():
+            return True
+    return False
+
+
 def _lines(node: ast.stmt) -> Iterator[str]:
     match node:
         case ast.Assign(targets, value):
@@ -28,6 +35,7 @@ def _lines(node: ast.stmt) -> Iterator[str]:
         case ast.If(test, body, orelse):
             yield f"if {expression_text(test)}:"
             yield from _indented(body)
+            orelse = [statement for statement in orelse if not _does_nothing(statement)]
             if len(orelse) == 1 and isinstance(orelse[0], ast.If):
                 first, *rest = _lines(orelse[0])
                 yield from (f"el{first}", *rest)
@@ -45,7 +53,7 @@ def _lines(node: ast.stmt) -> Iterator[str]:
             yield from (f"def {name}({', '.join(names)}):", *_indented(body))
         case ast.Return(value):
             yield "return" if value is None else f"return {expression_text(value)}"
-        case ast.Expr(ast.Constant(str())) | ast.Pass():
+        case _ if _does_nothing(node):
             return
         case ast.Expr(value):
             yield expression_text(value)
@@ -98,6 +106,8 @@ def expression_text(node: ast.expr) -> str:
         case ast.Call(function, args, keywords):
             named = [f"{word.arg}={expression_text(word.value)}" for word in keywords]
             return f"{_operand(function)}({', '.join([*map(expression_text, args), *named])})"
+        case ast.Attribute(ast.Constant() as value, name):
+            return f"({expression_text(value)}).{name}"
         case ast.Attribute(value, name):
             return f"{_operand(value)}.{name}"
         case ast.Subscript(value, index):

@@ -13,6 +13,10 @@ from oddsmith.language.syntax import Code
 from oddsmith.language.types import UNKNOWN, Type, Value, join
 from oddsmith.limits import Limits
 
+_ENOUGH_PROBLEMS = 30
+_FULL_PASSES = 4
+_LINKS_PER_LEVEL = 4
+
 
 class FollowOnError(Exception):
     """A name is used whose assignment failed. That failure is already reported."""
@@ -45,6 +49,7 @@ class Context:
         self.functions: dict[str, tuple[ast.FunctionDef, Code]] = {}
         self.consulted: set[str] = set()  # params whose values shaped the program
         self.types: dict[str, Type] = {}  # of variables; kept from one pass to the next
+        self._total_size = 0  # over all passes
         self.restart()
 
     def restart(self) -> None:
@@ -60,6 +65,7 @@ class Context:
         self._numbers: Counter[str] = Counter()
         self._size = 0
         self._depth = 0
+        self._heights: dict[int, tuple[Expr, int]] = {}  # by id, which holding the Expr keeps valid
 
     def place(self, node: ast.AST) -> Place:
         return self.frame.code.place(node)
@@ -67,10 +73,13 @@ class Context:
     @contextmanager
     def at(self, node: ast.AST) -> Iterator[None]:
         """Locate at this node any error from within that has no place yet."""
+        if len(self.problems.errors) > _ENOUGH_PROBLEMS:
+            raise FollowOnError
         self._size += 1
+        self._total_size += 1
         self._depth += 1
         try:
-            self.limits.check("program_size", self._size)
+            self.limits.check("program_size", max(self._size, self._total_size // _FULL_PASSES))
             self.limits.check("nesting", self._depth // 2)
             yield
         except OddsmithError as error:
@@ -124,8 +133,18 @@ class Context:
                 "tables and lists of lists are constant: they cannot be built from draws or "
                 "variables. Use flat lists."
             )
-        self.limits.check("program_size", expr.size)
+        self.check_extent(expr)
         return expr
+
+    def check_extent(self, expr: Expr) -> None:
+        self.limits.check("program_size", expr.size)
+        self.limits.check("nesting", self._height(expr) // _LINKS_PER_LEVEL)
+
+    def _height(self, expr: Expr) -> int:
+        """How deep a reader recurses. Chains and named constants go deeper than their text."""
+        if id(expr) not in self._heights:
+            self._heights[id(expr)] = expr, 1 + max(map(self._height, expr.parts), default=0)
+        return self._heights[id(expr)][1]
 
     def value(self, expr: Expr) -> Value:
         """The value of a constant on which the shape of the program depends."""

@@ -163,6 +163,11 @@ class ExpressionChecker(Context, ABC):
         with self.at(node):
             if isinstance(node, ast.BoolOp):
                 return self._logic(node, as_condition=True)
+            if isinstance(node, ast.Tuple) and node.elts:
+                raise InputError(
+                    "a comma makes this a list, which is always true. Join conditions with 'and' "
+                    "or 'or', and write numbers without commas."
+                )
             return self.truth(node, self._expression(node))
 
     def truth(self, node: ast.AST, expr: Expr) -> Expr:

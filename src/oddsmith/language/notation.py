@@ -81,9 +81,10 @@ def _amount(text: str) -> Amount:
 class _Reader:
     def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
-        self.rest = text.strip()
+        self.rest = " ".join(text.split())
         self.limits = limits
         self.after_term = False
+        self.atoms = 0
 
     def take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
         if found := re.match(pattern, self.rest):
@@ -106,7 +107,8 @@ class _Reader:
         return left
 
     def atom(self, depth: int) -> Notation:
-        self.limits.check("nesting", depth)
+        self.atoms += 1
+        self.limits.check("nesting", max(depth, self.atoms // 4))
         if found := self.take(r"[-+]"):
             return Arithmetic(found[0], 0, self.atom(depth + 1))
         if self.take(r"\("):

@@ -28,10 +28,9 @@ def check_question(checker: Checker, name: str) -> Question:
         if kind not in _USAGES:
             raise InputError(f"unknown question {kind!r}. {suggest(kind, _USAGES, 'questions')}")
         keywords = {str(word.arg): word.value for word in node.keywords}
-        for word in keywords.keys() - {"given", "by"}:
-            raise InputError(
-                f"unknown option {word!r}. {suggest(word, ['given', 'by'], 'options')}"
-            )
+        for word in sorted(keywords.keys() - {"given", "by"}):
+            advice = suggest(word, ["given", "by"], "options")
+            raise InputError(f"unknown option {word!r}. {advice} To compare, write ==.")
         args, level = list(node.args), None
         if kind == "quantile" and len(args) == 2:
             level = need_number(checker.expression(args.pop()), "a quantile's level")
@@ -60,7 +59,11 @@ def check_question(checker: Checker, name: str) -> Question:
 
 
 def _as_written(code: Code, node: ast.expr) -> str:
-    return " ".join((ast.get_source_segment(code.text, node) or "").split())
+    place = code.place(node)
+    text = place.text[place.column : place.column + place.width]
+    if node.end_lineno != node.lineno:
+        text = ast.get_source_segment(code.text, node) or ""
+    return " ".join(text.split())
 
 
 def _value(checker: Checker, kind: str, node: ast.expr) -> Expr:

@@ -45,6 +45,7 @@ _INSTEAD = {
     "reversed": "Write xs[::-1].",
     "print": "Use 'oddsmith replay' to watch a game.",
 }
+_SEVERAL = (ast.Tuple, ast.List)
 _SOME_PATHS = "it is not assigned on every path. Give it a value before the 'if' or the loop."
 
 
@@ -74,7 +75,7 @@ class Checker(ExpressionChecker):
 
     @contextmanager
     def recovering(self, node: ast.stmt) -> Iterator[None]:
-        """Note an error and go on, without a second error at each use of what it left unassigned."""
+        """Note an error and go on, with no second error at each use of what it left unassigned."""
         try:
             yield
         except LimitError:
@@ -116,7 +117,7 @@ class Checker(ExpressionChecker):
                 raise InputError("this value is not used. Assign it with one =, as in x = ...")
 
     def _assign(self, targets: list[ast.expr], node: ast.expr) -> None:
-        if isinstance(targets[0], ast.Tuple) and isinstance(node, ast.Tuple) and len(targets) == 1:
+        if isinstance(targets[0], _SEVERAL) and isinstance(node, _SEVERAL) and len(targets) == 1:
             if len(targets[0].elts) != len(node.elts):
                 raise InputError(
                     "the two sides of = differ in length. Give one value to each name."
@@ -200,6 +201,7 @@ class Checker(ExpressionChecker):
         frame = self.frame
         var = self._target(name, value, frame.prefix + name)
         if value.is_constant and frame.assignments[name] == 1 and name not in frame.state:
+            self.check_extent(value)
             frame.names[name] = value  # so it stays exact, and can fix a length or be notation
             if FRACTION in (var.type, var.type.element):
                 var, value = self.temporary(BOOLEAN), self.op("defined", BOOLEAN, node, value)

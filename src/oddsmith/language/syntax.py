@@ -1,13 +1,16 @@
 """Reads rule text with `ast`, and refuses everything that is not on the allow-list."""
 
 import ast
+import keyword
 import re
 import sys
 import unicodedata
 import warnings
+from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from oddsmith.errors import InputError, Place, Problems
 from oddsmith.limits import Limits
@@ -65,11 +68,14 @@ _INSTEAD: dict[type[ast.AST], str] = {
     ast.AnnAssign: "Assign with =, as in x = 0.",
     ast.JoinedStr: 'Leave out the f: notation takes {name} as it is, as in roll("{n}d6").',
 }
+_NO_COMMAS = "Write numbers without commas, as in 1000, 1_000 or 0.5."
 _SPELLINGS = (
     (r"[“”‘’„]", 'Replace the curly quotes with straight ones: "win".'),
     (r"[−–—×÷≤≥≠]", "Write operators in plain characters: - * / <= >= !=."),
     (r"\xa0", "Replace the non-breaking space with a plain one."),
     (r"\b\d+[dD][\dF%][\w!]*", 'Dice notation goes in quotes: roll("{0}").'),
+    (r"\d,0\d", _NO_COMMAS),
+    (r"(?<![\w.])0+[1-9]", "Leave out the zeros before the number."),
     (r"&&", "Write 'and' for &&."),
     (r"\|\|", "Write 'or' for ||."),
     (r"\+\+|--", "Write += 1 or -= 1."),
@@ -81,6 +87,7 @@ _SPELLINGS = (
     (r"^\s*(?:if|elif|else|while|for|def)\b[^:]*$", "End the line with a colon."),
 )
 METHODS = ("get", "count")
+_SHORT_NUMBER = 20  # digits; a longer number counts as several operations
 
 
 @dataclass(frozen=True)
@@ -104,9 +111,19 @@ class Code:
             return self.start
         text = self.lines[node.lineno - 1]
         end = node.end_col_offset if node.end_lineno == node.lineno else None
-        # ast counts columns in UTF-8 bytes.
-        column, stop = (len(text.encode()[:at].decode()) for at in (node.col_offset, end))
+        column = _column(text, node.col_offset)
+        stop = len(text) if end is None else _column(text, end)
         return Place(self.file, self.line + node.lineno - 1, text, column, stop - column)
+
+
+def _column(line: str, offset: int) -> int:
+    """The column for an offset of `ast`, which counts UTF-8 bytes."""
+    return offset if line.isascii() else bisect_left(_byte_offsets(line), offset)
+
+
+@lru_cache(maxsize=16)
+def _byte_offsets(line: str) -> list[int]:
+    return list(accumulate((len(char.encode()) for char in line), initial=0))
 
 
 def normal_name(name: str) -> str:
@@ -159,6 +176,7 @@ def _parse(code: Code, limits: Limits, mode: str) -> ast.AST:
     except ValueError:
         raise InputError("the rules hold a character that is not text.", code.start) from None
     problems = Problems()
+    digits = 0
     pending: list[tuple[ast.AST, ast.AST, int]] = [(tree, tree, 0)]
     while pending:
         node, located, depth = pending.pop()
@@ -169,10 +187,20 @@ def _parse(code: Code, limits: Limits, mode: str) -> ast.AST:
             message = f"this is not part of the language. {refusal}"
             problems.add(InputError(message, code.place(located)))
             continue
+        if isinstance(node, ast.Constant) and node.value == 0:
+            place = code.place(node)
+            if re.match(r"\d,00", place.text[max(place.column - 2, 0) : place.column + 2]):
+                problems.add(InputError(f"the comma splits this number. {_NO_COMMAS}", place))
         if isinstance(node, ast.Constant) and isinstance(node.value, float):
             place = code.place(node)
             literal = place.text[place.column : place.column + place.width]
             node.value = exact_decimal(literal, limits, place)  # type: ignore[assignment]
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | Fraction):
+            length = max(abs(node.value.numerator), node.value.denominator).bit_length() * 0.3
+            digits += int(length)
+            if length > _SHORT_NUMBER:
+                limits.check("digits", length, code.place(node))
+                limits.check("program_size", digits // _SHORT_NUMBER, code.place(node))
         children = list(ast.iter_child_nodes(node))
         pending += [(child, located, depth + 1) for child in reversed(children)]
     problems.raise_any()
@@ -189,6 +217,23 @@ def _refusal(node: ast.AST) -> str | None:
             return "A label is plain text."
         case ast.Constant(value=value) if not isinstance(value, int | float | str):
             return "Values are numbers, True, False, labels, lists and tables."
+        case (
+            ast.Name(id=name)
+            | ast.arg(arg=name)
+            | ast.keyword(arg=str(name))
+            | ast.FunctionDef(name)
+        ) if keyword.iskeyword(name):
+            return f"{name!r} is a word of the language: write it in plain letters."
+        case (
+            ast.Name("true" | "false", ast.Store())
+            | ast.arg("true" | "false")
+            | ast.FunctionDef("true" | "false")
+        ):
+            return "true and false are built in. Choose another name."
+        case ast.Tuple(items) if any(isinstance(item, ast.Slice) for item in items):
+            return "Take one index or slice at a time, as in rows[0][1:]."
+        case ast.Call(keywords=words) if len({word.arg for word in words}) < len(words):
+            return "Give each named argument once."
         case ast.Attribute(attr="append"):
             return "Write xs += [item]."
         case ast.Attribute(value=ast.Name(id="random" | "np" | "numpy")):
