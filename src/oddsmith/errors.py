@@ -1,5 +1,7 @@
 """Errors meant for users: each says where, what, and what to do."""
 
+import errno
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -108,3 +110,25 @@ def suggest(word: str, known: Iterable[str], kind: str = "names") -> str:
         return f"There are no {kind} here."
     listed = ", ".join(list(by_lower.values())[:15]) + (", ..." if len(by_lower) > 15 else "")
     return f"Known {kind}: {listed}."
+
+
+def explain(error: OddsmithError | OSError) -> str:
+    """The message for a user, also where the operating system is the one that refused."""
+    if isinstance(error, OddsmithError):
+        return str(error)
+    remedy = "Mend that and run again; finished work is kept."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "The disk is full. Free some space (see 'oddsmith clean') and run again; finished work is kept."
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{(error.strerror or str(error)).rstrip('.')}. {remedy}"
+
+
+@contextmanager
+def exiting_on_error() -> Iterator[None]:
+    """For the outermost block of a process: an error becomes a message and an exit status."""
+    try:
+        yield
+    except (OddsmithError, OSError) as error:
+        if not isinstance(error, BrokenPipeError):
+            print(explain(error), file=sys.stderr)
+        sys.exit(getattr(error, "exit_status", OddsmithError.exit_status))

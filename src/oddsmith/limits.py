@@ -23,7 +23,7 @@ class Limits:
     nesting: int = _limit(100, "levels of nesting", most=150)
     program_size: int = _limit(20_000, "operations in the rules")
     file_bytes: int = _limit(200_000, "bytes in one file")
-    file_values: int = _limit(100_000, "values in one file, with aliases written out")
+    file_values: int = _limit(30_000, "values in one file, with aliases written out")
     points: int = _limit(10_000, "points in one sweep")
     seeds: int = _limit(100_000, "seeds")
     shards: int = _limit(200_000, "shards in one experiment")

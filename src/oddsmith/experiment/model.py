@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from oddsmith.errors import GameError
 from oddsmith.experiment.values import cell
 from oddsmith.language.game import Game, GameText, check_game
 from oddsmith.language.program import Point, Question
@@ -70,3 +71,9 @@ class Experiment:
 
 def describe_point(point: Point) -> str:
     return ", ".join(f"{name}={show(value)[:60]}" for name, value in point.items())
+
+
+def in_trial(error: GameError, point: Point, seed: int, trial: int) -> GameError:
+    """The error, with all that it takes to replay it."""
+    params = f" with {describe_point(point)}" if point else ""
+    return type(error)(f"{error.message} (In seed {seed}, trial {trial}{params}.)", error.place)

@@ -14,6 +14,7 @@ from oddsmith.limits import Limits
 Values: TypeAlias = Sequence[Value]
 Closure: TypeAlias = Callable[[Values], Value]
 
+_FRACTION_STEPS = 8  # what making a fraction costs, beside a step on whole numbers
 ENDLESS_LOOP = "Check that the loop can end."
 _OVERFLOW = "overflow: this number does not fit in 64 bits. Cap it with min() or use smaller units."
 
@@ -143,7 +144,7 @@ class Evaluator:
             check_digits(self.limits, bits(number))
         except GameError as error:
             raise _located(error, place) from None
-        self.step(place, bits(number) // 512)
+        self.step(place, bits(number) // 512 + (0 if type(number) is int else _FRACTION_STEPS))
         return number
 
     def _each(self, expr: Each) -> Closure:

@@ -144,6 +144,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "range": _range,
     "len": len,
     "index": lambda items, index: items[_position(items, index)],
+    "summary": operator.getitem,
     "replace": _replace,
     "slice": _slice,
     "distinct": lambda items: len(set(items)),

@@ -1,45 +1,21 @@
 """Plays ranges of trials on the kernel, and hands the interpreter any trial it cannot settle."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith.errors import GameError
-from oddsmith.experiment.model import LEGACY_RNG, describe_point
-from oddsmith.experiment.plan import Recipe
+from oddsmith.experiment.model import LEGACY_RNG, in_trial
+from oddsmith.experiment.plan import Recipe, Shard
 from oddsmith.language.evaluate import ENDLESS_LOOP
+from oddsmith.simulate.batch import Batch, Words, batch_rows
 from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_game, flatten
 from oddsmith.simulate.kernel import BLOCK, DOUBT, FIRST_LOOP, NEEDS_CAPACITY, WIDTH
 from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
 from oddsmith.simulate.stream import LegacyStream, open_stream
-
-Words = NDArray[np.int64]
-BATCH_ROWS = 1 << 17
-_BATCH_WORDS = 1 << 21  # bounds the memory of a batch with a wide state
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Rows of outcomes or of walks. A label is its position in `labels`."""
-
-    trial: Words
-    turn: Words
-    state: Words  # a row for each column
-    labels: list[str]
-
-
-def batch_rows(recipe: Recipe) -> int:
-    return max(BLOCK, min(BATCH_ROWS, _BATCH_WORDS // (len(recipe.program.columns) + 2)))
-
-
-def failure(error: GameError, recipe: Recipe, seed: int, trial: int) -> GameError:
-    params = f" with {describe_point(recipe.params)}" if recipe.params else ""
-    return type(error)(f"{error.message} (In seed {seed}, trial {trial}{params}.)", error.place)
 
 
 class _Walk(Watcher):
@@ -84,7 +60,7 @@ class Player:
             size = min(rows, first + count - start)
             self._play(start, size, out)
             trials = np.arange(start, start + size)
-            yield Batch(trials, out[1, :size], out[2:, :size], self._labels)
+            yield Batch(trials, out[1, :size], list(out[2:, :size]), self._labels)
 
     def walks(self, first: int, count: int) -> Iterator[Batch]:
         """Each trial is played twice: first to learn how many rows its walk needs."""
@@ -103,7 +79,7 @@ class Player:
         walks = np.empty((len(self.recipe.program.columns), total + 1), np.int64)
         self._play(int(trials[0]), len(trials), self._new_out(len(trials)), walks, starts)
         turns = np.arange(total) - np.repeat(starts[: len(sizes)], sizes)
-        return Batch(np.repeat(trials, sizes), turns, walks[:, :total], self._labels)
+        return Batch(np.repeat(trials, sizes), turns, list(walks[:, :total]), self._labels)
 
     def _new_out(self, count: int) -> Words:
         return np.empty((len(self.recipe.program.columns) + 2, count + WIDTH), np.int64)
@@ -159,7 +135,7 @@ class Player:
             error = limits.passed(
                 "loop_steps", self._source.loops[status - FIRST_LOOP], ENDLESS_LOOP
             )
-        raise failure(error, self.recipe, self.seed, trial)
+        raise in_trial(error, self.recipe.params, self.seed, trial)
 
     def _interpret(
         self, first: int, at: int, out: Words, walks: Words | None, starts: Words | None
@@ -174,7 +150,7 @@ class Player:
         try:
             turns, state = interpreter.play(first + at)
         except GameError as error:
-            raise failure(error, recipe, self.seed, first + at) from None
+            raise in_trial(error, recipe.params, self.seed, first + at) from None
         self.interpreted += 1
         if isinstance(legacy, LegacyStream):
             self._keep_twister(legacy)
@@ -190,3 +166,8 @@ class Player:
 
     def _words(self, state: State) -> list[int]:
         return [self._labels.index(x) if isinstance(x, str) else int(x) for x in flatten(state)]
+
+
+def play_shard(recipe: Recipe, shard: Shard) -> Iterator[Batch]:
+    player = Player(recipe, shard.seed)
+    return (player.walks if shard.kind == "walks" else player.outcomes)(shard.first, shard.count)

@@ -1,0 +1,1 @@
+"""Raw files and exact answers in, answer tables out."""

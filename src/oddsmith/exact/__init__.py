@@ -1,0 +1,1 @@
+"""Solves a `Program` exactly, by carrying a distribution of states through it."""

@@ -1,0 +1,262 @@
+"""Carries a distribution of states through statements, merging equal states after each."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from operator import itemgetter
+from typing import TypeAlias
+
+from oddsmith.errors import GameError
+from oddsmith.exact.attempt import (
+    CUT,
+    FAULT,
+    Attempt,
+    Distribution,
+    Exit,
+    Exits,
+    State,
+    Weight,
+    add_to,
+)
+from oddsmith.exact.folds import Reading, pool_ways, roll_ways
+from oddsmith.exact.pools import Pools, Summary
+from oddsmith.exact.slicing import live_before
+from oddsmith.language.dice import Die, checked_chance, compile_die
+from oddsmith.language.evaluate import Evaluator
+from oddsmith.language.program import (
+    Assign,
+    Block,
+    Chance,
+    Draw,
+    For,
+    If,
+    Leave,
+    Loop,
+    Point,
+    Require,
+    Scope,
+    Statement,
+)
+from oddsmith.language.types import Value
+
+Live: TypeAlias = frozenset[str]
+Labels: TypeAlias = dict[int, Live]
+Step: TypeAlias = Callable[[Distribution, Exits], Distribution]
+"""Gives what comes out at the end, and adds to the exits what leaves on the way."""
+
+_Outcomes: TypeAlias = tuple[list[tuple[Value, Weight]], Weight]  # and the probability cut off
+
+
+def fault(error: GameError) -> Exit:
+    """Named by its text, not its line: a stored answer outlives edits to comments."""
+    place = error.place
+    text = place.text[place.column : place.column + place.width] if place else ""
+    return Exit(FAULT, (f"{text}: {error.message}" if text else error.message,))
+
+
+class Flow(ABC):
+    """A state has a slot for each variable, which is None once nothing reads it any more."""
+
+    def __init__(self, point: Point, pools: Pools, slots: dict[str, int], attempt: Attempt) -> None:
+        self.attempt, self.pools, self.slots = attempt, pools, slots
+        self.evaluator = Evaluator(point, attempt.limits, slots)
+        self.pool_reads = pools.reads
+        self.one = attempt.ratio(1)
+        self._outcomes: dict[tuple[Value, ...], _Outcomes] = {}
+
+    @abstractmethod
+    def loop(self, loop: For | Loop, live: Live, labels: Labels) -> Step: ...
+
+    def live_before(self, block: Block, live: Live, labels: Labels) -> Live:
+        return live_before(block, live, labels, self.pool_reads)
+
+    def setter(self, live: Live, name: str = "") -> Callable[[State, Value], State]:
+        """A function that sets one variable in a state, and forgets those that are not live."""
+        size = len(self.slots)
+        picks = [
+            size + 1 if n not in live else size if n == name else at for n, at in self.slots.items()
+        ]
+        pick = itemgetter(*picks)
+        return lambda state, value: pick((*state, value, None))
+
+    def forgetting(self, live: Live) -> Step:
+        forget = self.setter(live)
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            result: Distribution = {}
+            for state, weight in states.items():
+                add_to(result, forget(state, None), weight)
+            return result
+
+        return step
+
+    def block(self, block: Block, live: Live, labels: Labels) -> Step:
+        steps = []
+        for statement in reversed(block):
+            steps.append(self._statement(statement, live, labels))
+            live = self.live_before((statement,), live, labels)
+        steps = steps[::-1] or [self.forgetting(live)]
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            for each in steps:
+                if not states:
+                    break
+                states = each(states, exits)
+            return states
+
+        return step if len(steps) > 1 else steps[0]
+
+    def evaluated(
+        self, closure: Callable[[State], Value], cost: int, states: Distribution, exits: Exits
+    ) -> list[tuple[State, Weight, Value]]:
+        """Each state with the closure's value there. A state where that fails leaves."""
+        found, evaluator = [], self.evaluator
+        work = 1 + len(states) * (1 + cost / 4)
+        for state, weight in states.items():
+            try:
+                found.append((state, weight, closure(state)))
+            except GameError as error:
+                add_to(exits, fault(error), weight)
+            if evaluator.steps:
+                self.attempt.spend(evaluator.steps)
+                evaluator.steps = 0
+        self.attempt.spend(work)
+        return found
+
+    def _statement(self, statement: Statement, live: Live, labels: Labels) -> Step:
+        match statement:
+            case Assign():
+                return self._assign(statement, live)
+            case Draw() | Chance():
+                return self._draw(statement, live)
+            case If(_, body, otherwise):
+                return self._branch(
+                    statement, self.block(body, live, labels), self.block(otherwise, live, labels)
+                )
+            case Require(_, message, place):
+                failure = fault(GameError(message, place))
+                return self._branch(
+                    statement, self.forgetting(live), _leaving(lambda state: failure)
+                )
+            case Leave(label):
+                forget = self.setter(labels[label])
+                return _leaving(lambda state: Exit(label, forget(state, None)))
+            case Scope(label, body):
+                return _rejoining(label, self.block(body, live, labels | {label: live}))
+        return self.loop(statement, live, labels)
+
+    def _assign(self, assign: Assign, live: Live) -> Step:
+        value, cost = self.evaluator.compile_stored(assign.value, assign.place), assign.value.size
+        changed = self.setter(live, assign.var.name)
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            result: Distribution = {}
+            for state, weight, new in self.evaluated(value, cost, states, exits):
+                add_to(result, changed(state, new), weight)
+            return result
+
+        return step
+
+    def _branch(self, statement: If | Require, yes: Step, no: Step) -> Step:
+        test, cost = self.evaluator.compile(statement.value), statement.value.size
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            sides: tuple[Distribution, Distribution] = ({}, {})
+            for state, weight, holds in self.evaluated(test, cost, states, exits):
+                sides[not holds][state] = weight
+            result = yes(sides[0], exits) if sides[0] else {}
+            for state, weight in no(sides[1], exits).items() if sides[1] else ():
+                add_to(result, state, weight)
+            return result
+
+        return step
+
+    def _draw(self, draw: Draw | Chance, live: Live) -> Step:
+        outcomes_at = self._chances(draw) if isinstance(draw, Chance) else self._rolls(draw)
+        changed, attempt = self.setter(live, draw.var.name), self.attempt
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            result: Distribution = {}
+            for state, weight, (outcomes, cut) in self.evaluated(outcomes_at, 4, states, exits):
+                attempt.spend(len(outcomes), len(result))
+                if cut is not None:
+                    add_to(exits, Exit(CUT), weight * cut)
+                for value, chance in outcomes:
+                    add_to(result, changed(state, value), weight * chance)
+            if result and (extra := attempt.cost(next(iter(result.values()))) - 1) > 0:
+                attempt.calculate(extra * len(result))
+            return result
+
+        return step
+
+    def _chances(self, chance: Chance) -> Callable[[State], _Outcomes]:
+        value = self.evaluator.compile(chance.value)
+
+        @cache
+        def outcomes(top: int, bottom: int) -> _Outcomes:
+            sides = ((True, top), (False, bottom - top))
+            return [
+                (holds, self.attempt.ratio(ways, bottom)) for holds, ways in sides if ways
+            ], None
+
+        return lambda state: outcomes(
+            *checked_chance(value(state), chance.place).as_integer_ratio()
+        )
+
+    def _rolls(self, draw: Draw) -> Callable[[State], _Outcomes]:
+        name, die_at = draw.var.name, compile_die(draw, self.evaluator)
+        summaries = self.pools.summaries.get(name)
+        read = [self.slots[other] for other in sorted(self.pool_reads.get(name, ()))]
+
+        def outcomes(die: Die, state: State) -> _Outcomes:
+            if summaries is None:
+                ways, total = roll_ways(die, self.attempt, name not in self.pools.unordered)
+            else:
+                readings = [self._reading(summary, state) for summary in summaries]
+                ways, total = pool_ways(die, readings, self.attempt)
+            self.attempt.spend(len(ways), len(ways))
+            cut = total - sum(ways.values())
+            chances = [(value, self.attempt.ratio(n, total)) for value, n in ways.items() if n]
+            return chances, self.attempt.ratio(cut, total) if cut else None
+
+        def outcomes_at(state: State) -> _Outcomes:
+            die = die_at(state)
+            key = (name, die, *[state[slot] for slot in read])
+            if (known := self._outcomes.get(key)) is None:
+                known = self._outcomes[key] = outcomes(die, state)
+            return known
+
+        return outcomes_at
+
+    def _reading(self, summary: Summary, state: State) -> Reading:
+        with_face = self.slots | {summary.var: len(state)}
+        evaluator = Evaluator(self.evaluator.point, self.attempt.limits, with_face)
+        item = evaluator.compile(summary.item)
+        windows = tuple(
+            (name, tuple(evaluator.compile(arg)(state) for arg in args))
+            for name, args in summary.windows
+        )
+        return Reading(summary.kind, windows, lambda face: item((*state, face)))
+
+
+def _leaving(way_out: Callable[[State], Exit]) -> Step:
+    def step(states: Distribution, exits: Exits) -> Distribution:
+        for state, weight in states.items():
+            add_to(exits, way_out(state), weight)
+        return {}
+
+    return step
+
+
+def _rejoining(label: int, body: Step) -> Step:
+    def step(states: Distribution, exits: Exits) -> Distribution:
+        inner: Exits = {}
+        result = body(states, inner)
+        for way, weight in inner.items():
+            if way.label == label:
+                add_to(result, way.state, weight)
+            else:
+                add_to(exits, way, weight)
+        return result
+
+    return step

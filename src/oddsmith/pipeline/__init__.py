@@ -1,0 +1,1 @@
+"""What the workflow's rules call. Importing it loads no Numba, SciPy or Matplotlib."""

@@ -1,0 +1,36 @@
+from oddsmith.pipeline.jobs import TABLES, open_pipeline
+
+# Oddsmith reads config/config.yaml itself, for exact numbers and for errors with lines.
+# So `config` holds only what --config and --configfile gave.
+pipeline = open_pipeline(
+    config,
+    logger,
+    will_run=workflow.is_main_process and not workflow.output_settings.dryrun,
+    is_verbose=workflow.output_settings.verbose,
+)
+
+
+report: "../report/workflow.rst"
+
+
+wildcard_constraints:
+    name="[^/]+",
+
+
+onstart:
+    pipeline.start(workflow.resource_settings.cores or 1)
+
+
+onsuccess:
+    pipeline.show_headlines()
+
+
+rule stamp_plan:
+    """An empty file that is new whenever a plan changes."""
+    output:
+        "results/.work/stamps/{stage}/{fingerprint}",
+    log:
+        "results/.work/logs/stamp/{stage}-{fingerprint}.log",
+    localrule: True
+    run:
+        pipeline.stamp(output[0], log[0])
