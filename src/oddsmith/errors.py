@@ -118,7 +118,7 @@ def explain(error: OddsmithError | OSError) -> str:
         return str(error)
     remedy = "Mend that and run again; finished work is kept."
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        remedy = "The disk is full. Free some space (see 'oddsmith clean') and run again; finished work is kept."
+        remedy = "Free some disk space (see 'oddsmith clean') and run again; finished work is kept."
     where = f"{error.filename}: " if error.filename else ""
     return f"{where}{(error.strerror or str(error)).rstrip('.')}. {remedy}"
 

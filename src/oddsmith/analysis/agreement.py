@@ -27,7 +27,7 @@ def _within_bernstein(gap: float, trials: int, variance: float, farthest: float)
     if gap <= 0 or variance <= 0:
         return gap <= 0
     doublings = max(0, math.ceil(math.log2(max(farthest / math.sqrt(variance), 1))))
-    bound = math.sqrt(variance) * 2**doublings
+    bound = math.sqrt(variance) * 2.0**doublings
     exponent = trials * gap * gap / (2 * variance + 2 * bound * gap / 3)
     return exponent <= math.log(4 * (doublings + 1) * (doublings + 2) / ALARM)
 

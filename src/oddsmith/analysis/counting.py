@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
@@ -49,7 +49,6 @@ def count_outcomes(
     results: Path,
     threads: int = 1,
     seeds: tuple[int, ...] = (),
-    advance: Callable[[], None] = lambda: None,
 ) -> Counts:
     experiment, counts = plan.experiment, Counts()
     baseline = experiment.points.index(experiment.baseline)
@@ -70,7 +69,6 @@ def count_outcomes(
             pending += [pool.submit(job.run) for job in islice(jobs, 1)]
             for point, name in done.pooled:
                 counts.pooled[point, name].check_size(experiment.questions[name], experiment.limits)
-            advance()
     return counts
 
 

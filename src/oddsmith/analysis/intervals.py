@@ -135,7 +135,7 @@ def proportion_difference(x: Sample, y: Sample, pairs: Pairs, confidence: float)
         return math.sqrt(max(0.0, a * a - 2 * correlation * a * b + b * b))
 
     difference = float(shares[0] - shares[1])
-    error = math.sqrt(max(0, sum(variances) - 2 * covariance))
+    error = math.sqrt(max(0.0, float(sum(variances) - 2 * covariance)))
     (x_down, x_up), (y_down, y_up) = margins
     return Estimate(
         difference, error, difference - reach(x_down, y_up), difference + reach(x_up, y_down)

@@ -21,7 +21,7 @@ class Answerer:
         game, limits = experiment.game(point), experiment.limits
         self.question, self.exact = game.questions[name], exact
         self.confidence, self.unit = experiment.confidence, unit_of(self.question)
-        self.level = self.question.level and constant(self.question.level, point, limits)
+        self.level = constant(self.question.level, point, limits) if self.question.level else 0
         self.formula = Formula(game, name, point, limits)
         self.heading = experiment.cells(point) | {"question": name}
 

@@ -52,7 +52,8 @@ class Exact:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Exact":
-        return cls(**data | {"rows": {decode(key): ExactRow(**row) for key, row in data["rows"]}})
+        rows = {decode(key): ExactRow(**row) for key, row in data["rows"]}
+        return cls(data["method"], data["note"], rows, data["unlisted"])
 
 
 def distribution_columns(row: ExactRow | None, is_cumulative: bool) -> dict[str, Any]:

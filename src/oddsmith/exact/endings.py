@@ -84,7 +84,7 @@ def task_for(
     given, *rest = (s.value for s in game[-len(asked) :] if isinstance(s, Require))
     by, values = tuple(rest[: len(question.by)]), tuple(rest[len(question.by) :])
     question = replace(question, given=given, by=by, values=values)
-    repeat = program.repeat and constant(program.repeat, point, limits)
+    repeat = constant(program.repeat, point, limits) if program.repeat else None
     (game,) = evaluate_early([game[: -len(asked)]])
     summaries = tuple((name, tuple(found)) for name, found in pools.summaries.items())
     task = Task(game, bool(loop), repeat, question.reads, pools, summaries)

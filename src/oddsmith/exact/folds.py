@@ -182,8 +182,8 @@ class _Folding:
         return tuple(fold.mark(face) for fold in self.folds)
 
     def run(self, weights: dict[Value, int]) -> dict[Value, int]:
-        state, placed = tuple(fold.start for fold in self.folds), 0
-        state = state[0] if self.is_single else state
+        starts, placed = tuple(fold.start for fold in self.folds), 0
+        state = starts[0] if self.is_single else starts
         for face, count in sorted(Counter(self.given).items(), reverse=True):
             state = self.combine(state, self._addition(self._marks(face), placed, count))
             placed += count

@@ -122,10 +122,10 @@ class Statistics:
         if self.question.kind != "distribution" or not self.is_exact:
             return 0
         common = 1
-        for weights in (self.unmatched, *self.groups.values()):
-            for weight in weights.values():
-                if (common := math.lcm(common, int(weight.q))) >> 256:
-                    return 0
+        matched = (weight for weights in self.groups.values() for weight in weights.values())
+        for weight in (*self.unmatched.values(), *matched):
+            if (common := math.lcm(common, int(weight.q))) >> 256:
+                return 0
         return common
 
     def _row(self, value: Weight, error: float) -> ExactRow:

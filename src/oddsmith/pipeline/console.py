@@ -27,14 +27,29 @@ class ReportedError(Exception):
     """A job failed, and has already said why."""
 
 
+class ProgressLine:
+    """Redrawn in place on a terminal; elsewhere, a new line every few seconds."""
+
+    def __init__(self) -> None:
+        self.is_terminal = sys.stderr.isatty()
+        self._last_shown = time.monotonic()
+
+    def show(self, done: int, total: int, what: str) -> None:
+        now, pause = time.monotonic(), 0.1 if self.is_terminal else _SECONDS_BETWEEN_LINES
+        if done == total or now - self._last_shown > pause:
+            self._last_shown = now
+            bar = ("#" * (30 * done // total)).ljust(30, ".")
+            end = "\r" if self.is_terminal and done < total else "\n"
+            print(f"[{bar}] {done:,} of {total:,} {what}", end=end, file=sys.stderr, flush=True)
+
+
 class Console(logging.Filter):
     """Filters Snakemake's logger. With --verbose, it lets everything through."""
 
     def __init__(self, when_idle: Callable[[], None], is_quiet: bool) -> None:
         super().__init__()
         self._when_idle, self._is_quiet = when_idle, is_quiet
-        self._is_terminal = sys.stderr.isatty()
-        self._last_shown = time.monotonic()
+        self._line = ProgressLine()
         self._reported: set[object] = set()
         self._lock = threading.Lock()
 
@@ -49,23 +64,13 @@ class Console(logging.Filter):
         if not self._is_quiet:
             return True
         if event == "progress":
-            self._progress(vars(record)["done"], vars(record)["total"])
+            self._line.show(vars(record)["done"], vars(record)["total"], "steps")
         if record.levelno >= logging.WARNING:
             return not (event == "job_error" and self._reported)
         return event in ("", "None") and not text.startswith(_ROUTINE)
 
-    def _progress(self, done: int, total: int) -> None:
-        now = time.monotonic()
-        if done == total or now - self._last_shown > (
-            0.1 if self._is_terminal else _SECONDS_BETWEEN_LINES
-        ):
-            self._last_shown = now
-            bar = ("#" * (30 * done // total)).ljust(30, ".")
-            end = "\r" if self._is_terminal and done < total else "\n"
-            print(f"[{bar}] {done:,} of {total:,} steps", end=end, file=sys.stderr, flush=True)
-
     def say(self, text: str) -> None:
-        print(("\033[K" if self._is_terminal else "") + text, file=sys.stderr, flush=True)
+        print(("\033[K" if self._line.is_terminal else "") + text, file=sys.stderr, flush=True)
 
     @contextmanager
     def reporting(self, log: str) -> Iterator[None]:

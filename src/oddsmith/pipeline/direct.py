@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from oddsmith.exact.solve import solve
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan
 from oddsmith.pipeline import steps
 from oddsmith.pipeline.keys import exact_paths
-from oddsmith.store.files import write_text
 
 
 def run_experiment(experiment: Experiment, results: Path) -> None:
@@ -15,7 +15,8 @@ def run_experiment(experiment: Experiment, results: Path) -> None:
     for shard in plan.shards:
         steps.simulate(recipes[shard.key], shard, results)
     for path, point in dict(zip(exact, experiment.points, strict=True)).items():
-        text = steps.solution(experiment.text, experiment.param_types, point, experiment.limits)
-        write_text(results / path, text)
+        steps.write_solution(
+            results / path, solve(experiment.game(point), point, experiment.limits)
+        )
     steps.tabulate(plan, exact, results)
     steps.describe(experiment, results)

@@ -4,10 +4,12 @@ import json
 import logging
 import shutil
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from oddsmith.errors import InputError, exiting_on_error
+from oddsmith.exact.workers import Workers
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan, Recipe, Shard, fingerprint
 from oddsmith.experiment.project import Project
@@ -16,9 +18,7 @@ from oddsmith.pipeline import steps
 from oddsmith.pipeline.console import Console
 from oddsmith.pipeline.keys import WORK, code_version, exact_paths, report_stamp, tables_stamp
 from oddsmith.pipeline.lock import lock_results
-from oddsmith.pipeline.workers import start_workers
 from oddsmith.report.headlines import headline_text
-from oddsmith.store.files import write_text
 
 RESULTS = Path("results")
 TABLES = tuple(
@@ -54,7 +54,8 @@ class Pipeline:
         self.plans = {experiment.name: Plan(experiment) for experiment in project.experiments()}
         if not self.plans:
             raise InputError(
-                f"there are no experiments. Add a file to {project.folder}; config/examples has some to copy."
+                f"there are no experiments. Add a file to {project.folder}; "
+                "config/examples has some to copy."
             )
         self.console = Console(self.show_headlines, is_quiet)
         self._exact = {name: exact_paths(plan) for name, plan in self.plans.items()}
@@ -65,7 +66,6 @@ class Pipeline:
             self._shards |= {f"{RESULTS}/{s.path}": (recipes[s.key], s) for s in plan.shards}
             for path, point in zip(self._exact[name], plan.experiment.points, strict=True):
                 self._points[f"{RESULTS}/{path}"] = plan.experiment, point
-        self._workers: Any = None
 
     def targets(self) -> list[str]:
         """Every file, as Snakemake would not miss one that only an existing file was made from."""
@@ -126,23 +126,21 @@ class Pipeline:
         turns = 1 if recipe.program.turn is None else 300
         return 10 + shard.count * turns // _TURNS_PER_MINUTE
 
+    @cached_property
+    def _workers(self) -> Workers:
+        """For a job on a cluster, which runs without `start`."""
+        return Workers(1)
+
     def start(self, cores: int) -> None:
-        self._workers = start_workers(cores)
+        self._workers = Workers(cores)
 
     def simulate(self, output: str, log: str) -> None:
         with self.console.reporting(log):
             steps.simulate(*self._shards[output], RESULTS)
 
     def solve(self, output: str, log: str) -> None:
-        experiment, point = self._points[output]
-        task = experiment.text, experiment.param_types, point, experiment.limits
         with self.console.reporting(log):
-            text = (
-                self._workers.submit(steps.solution, *task).result()
-                if self._workers
-                else steps.solution(*task)
-            )
-            write_text(Path(output), text)
+            steps.write_solution(Path(output), self._workers.solve(*self._points[output]).result())
 
     def tabulate(self, name: str, threads: int, log: str) -> None:
         with self.console.reporting(log):

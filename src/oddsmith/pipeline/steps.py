@@ -2,21 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oddsmith.errors import CheckError, Place
+from oddsmith.exact.answers import Exact
 from oddsmith.experiment.document import to_document
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan, Recipe, Shard
-from oddsmith.language.game import GameText, check_game
-from oddsmith.language.program import Point
-from oddsmith.language.types import Type
-from oddsmith.limits import Limits
 from oddsmith.store.files import write_text
 from oddsmith.store.versions import METHODS, software
-
-if TYPE_CHECKING:
-    from oddsmith.exact.answers import Exact
 
 
 def simulate(recipe: Recipe, shard: Shard, results: Path) -> None:
@@ -26,17 +19,11 @@ def simulate(recipe: Recipe, shard: Shard, results: Path) -> None:
     write_raw(results / shard.path, recipe, shard, play_shard(recipe, shard))
 
 
-def solution(text: GameText, types: dict[str, Type], point: Point, limits: Limits) -> str:
-    """One point's exact answers as JSON. It takes text, so that another process can run it."""
-    from oddsmith.exact.solve import solve
-
-    answers = solve(check_game(text, types, point, limits), point, limits)
-    return json.dumps({name: exact.to_data() for name, exact in answers.items()})
+def write_solution(path: Path, answers: dict[str, Exact]) -> None:
+    write_text(path, json.dumps({name: exact.to_data() for name, exact in answers.items()}))
 
 
-def _read_solution(path: Path) -> dict[str, "Exact"]:
-    from oddsmith.exact.answers import Exact
-
+def _read_solution(path: Path) -> dict[str, Exact]:
     try:
         return {name: Exact.from_data(data) for name, data in json.loads(path.read_bytes()).items()}
     except (ValueError, LookupError, TypeError, AttributeError):

@@ -154,8 +154,9 @@ class Interpreter:
         slot, items = self._slots[loop.var.name], self._evaluator.compile(loop.value)
 
         def run_through(values: list[Value]) -> int | None:
-            for values[slot] in items(values):
+            for item in items(values):
                 step(loop.place)
+                values[slot] = item
                 if label := body(values):
                     return label
             return None

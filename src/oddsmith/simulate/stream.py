@@ -33,7 +33,7 @@ class TrialStream:
     def start(self, trial: int) -> None:
         a, b, c = np.random.Philox(key=self.seed, counter=trial).random_raw(3)
         state = {"state": np.array([a, b, c, 1], np.uint64)}
-        self._sfc.state = self._sfc.state | {"state": state}  # type: ignore[assignment, operator]
+        self._sfc.state = self._sfc.state | {"state": state}  # type: ignore[assignment]
         self._ahead = []
 
     def word(self) -> int:

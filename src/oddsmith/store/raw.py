@@ -76,6 +76,10 @@ def _array(words: Words, kind: str, labels: list[str]) -> Any:
     return pa.array(words.astype(bool) if kind == "boolean" else words)
 
 
+class DigestError(CheckError):
+    """All of a file could be read, but it is not what was written."""
+
+
 class RawFile:
     """A raw file open for reading. Whatever is wrong with it is a CheckError that names it."""
 
@@ -152,9 +156,13 @@ class RawFile:
                     columns = [_words(array, labels) for array in stored.columns]
                     for (name, k), words in zip(kinds.items(), columns, strict=True):
                         digest.update(name, label_words(labels)[words] if k == "label" else words)
+                    if (strangers := columns[0] != self.metadata.get("seed")).any():
+                        at = strangers.argmax()
+                        where = f"seed {self.metadata.get('seed')}, trial {columns[1][at]}"
+                        raise self.damaged(f"{where}, column 'seed': stored {columns[0][at]}")
                     yield Batch(columns[1], columns[2], columns[3:], labels)
         if digest.hexdigest() != self.digest:
-            raise self.damaged("its values do not match its digest")
+            raise DigestError(*self.damaged("its values do not match its digest").args)
 
 
 def _words(array: Any, labels: list[str]) -> Words:

@@ -17,6 +17,7 @@ from oddsmith.experiment.overrides import point_with
 from oddsmith.experiment.plan import Shard, recipe_of, shards_of
 from oddsmith.language.program import Point
 from oddsmith.language.types import Table, Value
+from oddsmith.limits import Limits
 from oddsmith.store.raw import RawFile, column_kinds
 from oddsmith.store.tables import table_path
 
@@ -35,23 +36,26 @@ def stored_names(results: Path) -> list[str]:
 class Results:
     """Where a method takes params, those left out have their baseline values."""
 
-    def __init__(self, name: str, results: str | PathLike[str] = "results") -> None:
+    def __init__(
+        self, name: str, results: str | PathLike[str] = "results", most: Limits | None = None
+    ) -> None:
+        """With `most`, stored limits cannot pass those: the folder may come from anyone."""
         self.root = Path(results)
         self.folder = self.root / name
         path = self.folder / "experiment.json"
         if not path.is_file():
             advice = suggest(name, stored_names(self.root), "results")
             raise InputError(
-                f"there are no results for {name!r} in {self.root}. {advice} Run 'snakemake --cores 8' to make them."
+                f"there are no results for {name!r} in {self.root}. {advice} "
+                "Run 'snakemake --cores 8' to make them."
             )
         try:
             document = json.loads(path.read_bytes())
         except (ValueError, RecursionError):
             message = "this file is damaged. Delete it and run snakemake again."
             raise CheckError(message, Place(str(path))) from None
-        self.experiment = from_document(document, str(path))
+        self.experiment = from_document(document, str(path), most)
         self.software: dict[str, str] = document.get("software", {})
-        self.methods: int = document.get("methods", 0)
 
     def summary(self) -> pd.DataFrame:
         """A row for each point and single-number question, with the seeds pooled."""

@@ -71,12 +71,14 @@ class DrawWriter(ExpressionWriter):
             result = Buffer.sized(self, draw.var.type.element, count, is_even)
         if roll.sides is not None and not roll.explode:
             result.bits = 32
-        with self.counting(count if is_even else self.most(count)) as index:
-            with self.masked(ALL if is_even else self.call("lt", index, count)):
-                last = self._rerolled(draw, face) if roll.reroll else face()
-                total = self._exploded(draw, face, last, top, result) if roll.explode else last
-                if roll.explode != "!":
-                    result.put(index, total)
+        with (
+            self.counting(count if is_even else self.most(count)) as index,
+            self.masked(ALL if is_even else self.call("lt", index, count)),
+        ):
+            last = self._rerolled(draw, face) if roll.reroll else face()
+            total = self._exploded(draw, face, last, top, result) if roll.explode else last
+            if roll.explode != "!":
+                result.put(index, total)
         return result
 
     def _die(self, roll: Roll, is_rolled: Code) -> tuple[Callable[[], Code], Code]:

@@ -41,7 +41,7 @@ ARGUMENTS = (
     "capacity",
     "out",  # rows of `out_stride` places: the status, the turns, and each column of the state
     "out_stride",
-    "walks",  # 0, or rows of `walk_stride` for the columns of the state, each with a spare last word
+    "walks",  # 0, or rows of `walk_stride` for the state's columns, each with a spare last word
     "walk_stride",
     "walk_starts",  # where each place's walk starts; that of the next place is its end
     "turn_limit",
@@ -49,7 +49,7 @@ ARGUMENTS = (
     "list_limit",
 )
 
-_MODULE = '''"""A kernel that Oddsmith wrote. It returns the first place that it could not finish."""
+_MODULE = '''"""Written by Oddsmith. It returns the first place that it could not finish."""
 
 import numpy as np
 
