@@ -26,8 +26,11 @@ _LONGEST_FRACTION = 15
 
 def exact_value(row: Row, as_percent: bool) -> str:
     """The exact answer, with no more digits than its error allows; empty if there is none."""
+    digits = _digits_beside_estimate(row)
     if row.get("exact_fraction"):
-        return amount(Fraction(row["exact_fraction"]), as_percent)
+        fraction = Fraction(row["exact_fraction"])
+        ends_soon = 0.001 <= abs(fraction) < 10**4 and 10**4 % fraction.denominator == 0
+        return amount(fraction, as_percent, 8 if ends_soon else digits)
     value, error = row["exact"], row.get("exact_error") or 0
     if value is None:
         return ""
@@ -37,7 +40,17 @@ def exact_value(row: Row, as_percent: bool) -> str:
         return "100% to within " + number(error + abs(1 - value), 1)
     if error > 1e-4 * abs(value):
         return f"{amount(value, as_percent)} ± {amount(error, as_percent, 2)}"
-    return amount(value, as_percent)
+    return amount(value, as_percent, digits if error * 10**digits <= abs(value) else 4)
+
+
+def _digits_beside_estimate(row: Row) -> int:
+    """Four, or as many as the estimate shows."""
+    if None in (row["exact"], row["ci_low"], row["ci_high"]):
+        return 4
+    size, half = abs(row["exact"]), (row["ci_high"] - row["ci_low"]) / 2
+    if not (0 < size < math.inf and 0 < half < math.inf):
+        return 4
+    return min(9, max(4, 1 + math.floor(math.log10(size)) - math.floor(math.log10(half))))
 
 
 def short_fraction(row: Row) -> str:

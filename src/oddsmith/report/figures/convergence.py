@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import product
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,9 @@ from oddsmith.report.figures.style import EXACT, Chart, LeftOut
 from oddsmith.report.study import Row, Study, about, floats, is_probability, rows_of, select
 
 _MOST_SEEDS = 8  # side by side at each number of trials
+_MOST_PANELS = 3
+_EXPECTED = "expected spread"
+_Estimates: TypeAlias = tuple[Question, pd.DataFrame, Row]  # by seed, and pooled
 
 
 def charts(study: Study) -> Iterator[Chart | LeftOut]:
@@ -23,6 +28,7 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     if study.singles and len(experiment.trials) == len(experiment.seeds) == 1:
         yield LeftOut("Convergence and seeds", "there is one seed and one number of trials")
         return
+    drawn: list[_Estimates] = []
     for question in study.singles:
         frame = study.at_baseline(about(study.by_seed, question))
         pooled = rows_of(study.at_baseline(study.answers(question)))[0]
@@ -37,24 +43,34 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
         elif frame["estimate"].nunique() == 1 and pooled["exact"] in (None, pooled["estimate"]):
             yield LeftOut(what, "every estimate is the same")
         else:
-            yield _chart(study, question, frame, pooled)
+            drawn.append((question, frame, pooled))
+    together = 1 if experiment.trials[1:] and experiment.seeds[1:] else _MOST_PANELS
+    for start in range(0, len(drawn), together):
+        yield _chart(study, drawn[start : start + together])
 
 
-def _chart(study: Study, question: Question, frame: pd.DataFrame, pooled: Row) -> Chart:
+def _chart(study: Study, asked: list[_Estimates]) -> Chart:
     experiment = study.experiment
     wanted = ((_draw_trials, experiment.trials), (_draw_seeds, experiment.seeds))
     drawers = [draw for draw, values in wanted if len(values) > 1]
-    figure, panels = style.panels(len(drawers), 1.3 + 1.8 * len(drawers))
-    caption = f"{study.asked(question)}{study.where}."
-    for axes, draw in zip(panels, drawers, strict=True):
-        caption += draw(axes, study, question, frame, pooled)
+    count = len(drawers) * len(asked)
+    figure, panels = style.panels(count, 1.1 + 1.9 * count)
+    remarks = []
+    for axes, ((question, frame, pooled), draw) in zip(
+        panels, product(asked, drawers), strict=True
+    ):
+        remarks.append(draw(axes, study, question, frame, pooled))
         if pooled["exact"] is not None and abs(pooled["exact"]) < 1e300:
             axes.axhline(pooled["exact"], color=EXACT, lw=1, label="exact", gid="exact", zorder=1.5)
         style.number_axis(axes.yaxis, is_probability(question), most=5)
-        title = question.name if axes is panels[0] else ""
+        title = marks.heading(study, question) if draw is drawers[0] else ""
         style.name_axes(axes, title, axes.get_xlabel(), marks.measure(study, question))
     style.add_legend(figure)
-    return Chart(f"convergence-{question.name}", figure, caption)
+    if any(artist.get_gid() == "band" for axes in panels for artist in axes.get_children()):
+        remarks.append(f" By chance, about {study.level} of estimates fall in the grey band.")
+    questions = ", ".join(study.asked(question) for question, _, _ in asked)
+    caption = f"{questions}{study.where}." + "".join(dict.fromkeys(remarks))
+    return Chart(f"convergence-{asked[0][0].name}", figure, caption)
 
 
 def _draw_trials(
@@ -66,16 +82,21 @@ def _draw_trials(
     decades = np.log10(counts)
     apart = min(0.022 * np.ptp(decades), 0.6 * np.diff(decades).min() / len(seeds))
     x = floats(frame, "trials") * 10 ** (apart * order)
-    marks.draw_estimates(axes, x, frame, f"simulated, with {study.level} interval", size=3.8)
+    marks.draw_estimates(axes, x, frame, f"simulated, {study.level} interval", size=3.8)
     style.log_axis(axes.xaxis)
+    along = np.geomspace(x.min(), x.max(), 30)
+    funnel = [band for n in along if (band := _expected_spread(study, question, pooled, n))]
+    if funnel:
+        low, high = np.transpose(funnel)
+        axes.fill_between(along, low, high, fc=style.BAND, zorder=0, label=_EXPECTED, gid="band")
     if np.diff(decades).min() > 0.17 * np.ptp(decades):
         axes.set_xticks(counts)
     elif np.ptp(decades) < 1.5:
         axes.set_xticks([counts[0], counts[-1]])
     axes.margins(x=0.08)
     axes.set_xlabel("games per seed")
-    which = f"the first {len(seeds)}" if seeds != study.experiment.seeds else "each"
-    dots = f", with a dot for {which} of the seeds" if seeds[1:] else ""
+    which = "seed" if seeds == study.experiment.seeds else f"of the first {len(seeds)} seeds"
+    dots = f", with a dot for each {which}" if seeds[1:] else ""
     return f" The estimate as games are added{dots}."
 
 
@@ -86,33 +107,31 @@ def _draw_seeds(
     frame = select(frame, {"trials": experiment.trials[-1]})
     x = np.arange(len(frame), dtype=np.float64)
     bare = frame.assign(ci_low=np.nan, ci_high=np.nan)
-    label = f"simulated, with {study.level} interval" if experiment.trials[1:] else "simulated"
+    label = f"simulated, {study.level} interval" if experiment.trials[1:] else "simulated"
     marks.draw_estimates(axes, x, bare, label)
     style.label_axis(axes.xaxis, [str(seed) for seed in frame["seed"]], most=10)
     axes.set_xlim(-0.5 - 0.01 * len(x), 1.01 * len(x) - 0.5)
     axes.margins(y=0.15)
     games = counted(experiment.trials[-1], "game")
     axes.set_xlabel(f"seed, with {games} each")
-    words = f" {'Below, the' if experiment.trials[1:] else 'The'} seeds side by side"
-    band = _expected_spread(study, question, pooled)
-    if band is None:
-        return words + "."
-    label = f"where {study.level} of seeds should fall"
-    axes.axhspan(*band, color=style.BAND, lw=0, zorder=0, label=label, gid="band")
-    return f"{words}: by chance alone, about {study.level} of them fall in the grey band."
+    if band := _expected_spread(study, question, pooled, experiment.trials[-1]):
+        axes.axhspan(*band, color=style.BAND, lw=0, zorder=0, label=_EXPECTED, gid="band")
+    return f" {'Below, the' if experiment.trials[1:] else 'The'} seeds side by side."
 
 
-def _expected_spread(study: Study, question: Question, pooled: Row) -> tuple[float, float] | None:
-    """Around the exact answer, or around the pooled estimate where there is none."""
+def _expected_spread(
+    study: Study, question: Question, pooled: Row, trials: float
+) -> tuple[float, float] | None:
+    """Of estimates from so many trials: around the exact answer, or else the pooled estimate."""
     centre = pooled["estimate"] if pooled["exact"] is None else pooled["exact"]
-    seeds, tail = len(study.experiment.seeds), (1 - study.experiment.confidence) / 2
-    if centre is None or not pooled["std_error"]:
+    share, tail = trials / pooled["trials"], (1 - study.experiment.confidence) / 2
+    if centre is None or not 0 < (pooled["std_error"] or 0) < 1e300:
         return None
     if is_probability(question):
-        games = max(1, round(pooled["matched"] / seeds))
+        games = max(1, round(pooled["matched"] * share))
         low, high = _binomial_quantiles([tail, 1 - tail], games, min(1, max(0, centre)))
         return low / games, high / games
-    half = NormalDist().inv_cdf(1 - tail) * pooled["std_error"] * seeds**0.5
+    half = NormalDist().inv_cdf(1 - tail) * pooled["std_error"] / share**0.5
     return centre - half, centre + half
 
 

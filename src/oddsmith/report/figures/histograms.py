@@ -16,7 +16,7 @@ from oddsmith.report.figures.thresholds import mark_thresholds, thresholds_on
 from oddsmith.report.study import Floats, Study, floats, is_false, is_numeric, likelihood
 
 MOST_BARS = 160
-_BINS = 80
+_MOST_BINS = 100
 _TAIL = 1e-4  # on either side of a long distribution, this much may be left off
 _MOST_PANELS = 4
 
@@ -65,6 +65,12 @@ def _step(values: Floats) -> float:
     return float(gaps[gaps > 0].min(initial=np.ptp(values) or 1.0))
 
 
+def _round_up(size: float) -> int:
+    """To 1, 2 or 5 times a power of ten."""
+    power: int = 10 ** math.floor(math.log10(size))
+    return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= size)
+
+
 def like_groups(histograms: list[Histogram]) -> list[list[Histogram]]:
     """Those that cover much the same values go together, to be drawn on one scale."""
     groups: list[list[Histogram]] = []
@@ -86,7 +92,7 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
     low, high = min(h.low for h in group), max(h.high for h in group)
     step = _step(np.unique(np.concatenate([histogram.values for histogram in group])))
     places = round((high - low) / step) + 1
-    per_bar = 1 if places <= MOST_BARS else -(-places // _BINS)
+    per_bar = 1 if places <= MOST_BARS else _round_up(places / _MOST_BINS)
     edges = low - step / 2 + step * per_bar * np.arange(-(-places // per_bar) + 1, dtype=np.float64)
     figure, panels = style.panels(len(group), 1.3 + 2.2 * len(group), shared=True)
     spreads = []
@@ -135,7 +141,7 @@ def _draw_bars(axes: Axes, histogram: Histogram, edges: Floats) -> None:
         bars = PolyCollection(
             corners, facecolors=SIMULATED_FILL, label="simulated", gid="simulated"
         )
-        bars.set(edgecolor=SIMULATED_FILL, linewidth=0.3)
+        bars.set(edgecolor=SIMULATED_FILL, linewidth=0.6)
         axes.add_collection(bars)
     if exact.any():
         possible = exact > 0
@@ -162,7 +168,9 @@ def _draw_moments(axes: Axes, histogram: Histogram) -> str:
     source, colour = ("exact", EXACT) if exact else ("simulated", SIMULATED)
     mean = 0 if abs(mean) < 1e-9 * deviation else mean
     digits = 4 if exact else 3
-    words = f"mean {number(mean, digits)}, standard deviation {number(deviation, digits)}"
+    ends_soon = exact and math.isclose(mean, round(mean, 3), rel_tol=1e-12)
+    mean_text = number(mean, 8 if ends_soon else digits)
+    words = f"mean {mean_text}, standard deviation {number(deviation, digits)}"
     axes.plot(
         [mean - deviation, mean, mean + deviation],
         [0.88] * 3,

@@ -7,11 +7,11 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from oddsmith.language.program import Question
+from oddsmith.language.program import TRUE, Question
 from oddsmith.report.digits import amount, number
 from oddsmith.report.figures import style
 from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED
-from oddsmith.report.study import Floats, Study, floats, is_false, is_numeric, is_probability
+from oddsmith.report.study import Floats, Study, clip, floats, is_false, is_numeric, is_probability
 
 MOST_LEVELS = 250  # along one side of a heat map
 _MOST_DOTS = 40
@@ -24,7 +24,17 @@ _GREYS = LinearSegmentedColormap.from_list("exact", ["#f5f5f5", EXACT])
 
 def measure(study: Study, question: Question) -> str:
     """What an axis of the question's answers is called."""
-    return "probability" if question.kind == "distribution" else study.asked(question)
+    if is_probability(question):
+        return "probability"
+    if question.kind == "quantile" and question.given == TRUE and not question.by:
+        return study.asked(question)
+    return f"{question.kind}({clip(question.value_names[0], 36)})"
+
+
+def heading(study: Study, question: Question) -> str:
+    """The question's name and, if there is room, what the axis does not say of it."""
+    full = f"{question.name}: {study.asked(question)}"
+    return full if question.kind == "probability" and len(full) <= 38 else question.name
 
 
 def has_values(frame: pd.DataFrame) -> bool:
@@ -41,7 +51,15 @@ def draw_estimates(
     if len(frame) > _MOST_DOTS:
         size = 2
     ends = floats(frame, "ci_low"), floats(frame, "ci_high")
-    axes.vlines(x, *ends, SIMULATED, lw=size / 4, alpha=0.6, rasterized=dense, gid="interval")
+    axes.vlines(
+        x,
+        *ends,
+        SIMULATED,
+        lw=size / 4,
+        alpha=0.1 if dense else 0.6,
+        rasterized=dense,
+        gid="interval",
+    )
     axes.plot(
         x, estimate, "o", color=SIMULATED, ms=size, label=label, rasterized=dense, gid="simulated"
     )
@@ -88,6 +106,9 @@ def draw_curve(
         else:
             whole = bool((x == x.round()).all())
             style.number_axis(axes.xaxis, whole=whole, most=style.tick_count(x.min(), x.max()))
+            longest = max(len(number(value, 12)) for value in x[:12])
+            if 1 < len(x) <= 12 and np.abs(np.diff(x)).min() * 44 > (longest + 1) * np.ptp(x):
+                axes.set_xticks(x)
     else:
         x = np.arange(len(frame), dtype=np.float64)
         style.label_axis(axes.xaxis, [study.label(column, cell) for cell in frame[column]])
@@ -100,10 +121,10 @@ def draw_curve(
         shown = ~unseen
         if unseen.any():
             remark = " There is no dot where the event was never seen."
-    draw_estimates(axes, x[shown], frame.loc[shown], f"simulated, with {study.level} interval")
+    draw_estimates(axes, x[shown], frame.loc[shown], f"simulated, {study.level} interval")
     draw_exact(axes, x, exact, joined=numeric)
     if has_rare_tail or (is_rare and _spans_decades(exact, 100)):
-        style.log_axis(axes.yaxis, as_percent)
+        style.log_axis(axes.yaxis)
         remark = " The vertical scale is logarithmic." + remark
     else:
         style.number_axis(axes.yaxis, as_percent)
@@ -129,6 +150,8 @@ def heat_map(
     figure, (axes,) = style.panels(height=min(4.6, 2.0 + 0.5 * len(rows)))
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     is_log = shades_exact and _spans_decades(values, 1e4)
+    if as_percent and not is_log:
+        low = 0  # or noise among equal chances would fill the whole scale
     scale = (LogNorm if is_log else Normalize)(low, high if high > low else low + (abs(low) or 1))
     image = axes.imshow(
         grid,
@@ -143,22 +166,24 @@ def heat_map(
     bar.set_label(style.wrapped(f"{source} {measure(study, question)}", 12 + 4 * min(len(rows), 7)))
     bar.outline.set_visible(False)
     if is_log:
-        bar.ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: amount(value, as_percent)))
+        bar.ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
         bar.minorticks_off()
     else:
         style.number_axis(bar.ax.yaxis, as_percent)
     style.label_axis(axes.xaxis, [study.label(across, cell) for cell in columns])
     style.label_axis(axes.yaxis, [study.label(up, cell) for cell in rows])
-    style.name_axes(axes, question.name, across, up)
+    style.name_axes(axes, heading(study, question), across, up)
     axes.grid(False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=8 if max(grid.shape) > 12 else 9)
     remark = f"The shading is the {source} answer."
-    texts = ["" if np.isnan(value) else amount(value, as_percent, 3) for value in values]
+    texts = [_cell(value, as_percent) for value in values]
     size = 6.5 if max(grid.shape) > 12 else 8.5
-    if has_exact and not shades_exact and len(rows) <= 7:
+    if has_exact and not shades_exact and np.allclose(estimate, exact, 1e-12, 0, equal_nan=True):
+        remark = "The simulated and exact answers are the same in every cell."
+    elif has_exact and not shades_exact and len(rows) <= 7:
         both = [
-            text if np.isnan(value) else f"{text}\n({amount(value, as_percent, 3)})"
+            text if np.isnan(value) else f"{text}\n({_cell(value, as_percent)})"
             for text, value in zip(texts, exact, strict=True)
         ]
         if _fit(both, len(columns), size):
@@ -172,7 +197,7 @@ def heat_map(
             texts = []
     if texts and len(rows) <= 24 and _fit(texts, len(columns), size):
         for at, text in enumerate(texts):
-            ink = "white" if text and scale(values[at]) > 0.55 else EXACT
+            ink = "white" if text and scale(values[at]) > 0.52 else EXACT
             axes.text(
                 x[at], y[at], text, size=size, color=ink, ha="center", va="center", in_layout=False
             )
@@ -184,6 +209,14 @@ def heat_map(
     return figure, remark
 
 
+def _cell(value: float, as_percent: bool) -> str:
+    if as_percent and 0.999 < value < 1:
+        return ">99.9%"
+    if as_percent and 0.01 <= value < 1:
+        return f"{value:.1%}"
+    return "" if np.isnan(value) else amount(value, as_percent, 2 if as_percent else 3)
+
+
 def _fit(texts: list[str], columns: int, size: float) -> bool:
     longest = max(len(line) for text in texts for line in text.split("\n"))
-    return (longest + 0.5) * size * 0.62 * columns < 250  # points across the map
+    return (longest + 0.5) * size * 0.62 * columns < 255  # points across the map

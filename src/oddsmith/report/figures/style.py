@@ -31,7 +31,7 @@ BAND = "#e3e5e8"
 WIDTH = 5.2  # inches: narrow enough to read on a phone, and for two to share a page's width
 WIDE = 6.8
 _DOTS_PER_INCH = 160
-_LEGEND_CHARACTERS = 13  # that fit in an inch
+_LEGEND_CHARACTERS = 15  # that fit in an inch
 
 _SETTINGS: dict[str, Any] = {
     "font.size": 9.5,
@@ -57,6 +57,8 @@ _SETTINGS: dict[str, Any] = {
     "legend.fontsize": 8.5,
     "legend.columnspacing": 1.4,
     "legend.handletextpad": 0.5,
+    "figure.constrained_layout.w_pad": 0.07,
+    "figure.constrained_layout.h_pad": 0.06,
     "svg.fonttype": "none",
     "svg.hashsalt": "oddsmith",
 }
@@ -98,7 +100,7 @@ def panels(
 
 
 def name_axes(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    axes.set_title(clip(title, 44))
+    axes.set_title(clip(title, 40))
     axes.set_xlabel(wrapped(x, 50))
     axes.set_ylabel(wrapped(y, 26))
 
@@ -116,10 +118,11 @@ def add_legend(figure: Figure) -> None:
         for axes in figure.axes
         for artist in axes.get_legend_handles_labels()[0]
     }
+    entries = dict(sorted(entries.items(), key=lambda entry: not entry[0].startswith("simulated")))
     room = figure.get_figwidth() * _LEGEND_CHARACTERS
     columns = len(entries)
     while columns > 1 and room < sum(
-        6 + max(map(len, part)) for part in np.array_split(list(entries), columns)
+        7 + max(map(len, part)) for part in np.array_split(list(entries), columns)
     ):
         columns -= 1
     if entries:
@@ -141,21 +144,21 @@ class _Ticks(Formatter):
 
 
 def number_axis(axis: Axis, as_percent: bool = False, whole: bool = False, most: int = 6) -> None:
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2))
     axis.set_major_formatter(_Ticks(as_percent))
 
 
 def tick_count(low: float, high: float) -> int:
     """How many ticks fit along the foot of a figure."""
     longest = max(len(amount(end, False)) for end in (low, high))
-    return max(2, min(8, 46 // (longest + 3)))
+    return max(2, min(8, 54 // (longest + 3)))
 
 
-def log_axis(axis: Axis, as_percent: bool = False) -> None:
+def log_axis(axis: Axis) -> None:
     (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
     axis.set_major_locator(LogLocator(numticks=6))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(_Ticks(as_percent)))
+    axis.set_major_formatter(FuncFormatter(_Ticks(as_percent=False)))
 
 
 def label_axis(axis: Axis, labels: Sequence[str], most: int = 20) -> None:

@@ -38,8 +38,10 @@ def _is_flat(frame: pd.DataFrame) -> bool:
 
 
 def _is_grid(frame: pd.DataFrame, swept: list[str]) -> bool:
-    """Whether the points fill most of a heat map, as a union of sweeps may not."""
+    """Whether both params matter and the points fill much of a heat map, as a union may not."""
     across, up = (frame[name].nunique() for name in swept)
+    if any(all(_is_flat(rows) for _, rows in frame.groupby(name)) for name in swept):
+        return False
     return marks.fits_heat_map(frame, swept) and len(frame) >= max(across + up, 0.4 * across * up)
 
 
@@ -61,7 +63,11 @@ def _curves(study: Study, question: Question, frame: pd.DataFrame) -> Chart:
     slices = {
         name: rows for name, rows in slices.items() if marks.has_values(rows) and len(rows) > 1
     }
-    remarks = [" Each panel keeps the other params at the baseline."] if swept[1:] else []
+    remarks = [" The other params stay at the baseline."] if swept[1:] else []
+    flat = [name for name, rows in slices.items() if _is_flat(rows)]
+    if 0 < len(flat) < len(slices):
+        slices = {name: rows for name, rows in slices.items() if name not in flat}
+        remarks.append(f" There, the answer does not change with {', '.join(flat)}.")
     if not slices:
         name = ", ".join(swept)
         labels = [", ".join(study.label(n, row[n]) for n in swept) for row in rows_of(frame)]
@@ -74,7 +80,7 @@ def _curves(study: Study, question: Question, frame: pd.DataFrame) -> Chart:
         places, remark = marks.draw_curve(axes, study, question, slices[name], name)
         remarks.append(remark)
         _mark_baseline(axes, study, slices[name], places)
-        title = question.name if axes is panels[0] else ""
+        title = marks.heading(study, question) if axes is panels[0] else ""
         style.name_axes(axes, title, name, marks.measure(study, question))
     style.add_legend(figure)
     games = counted(study.games, "game")

@@ -8,7 +8,7 @@ import pandas as pd
 from oddsmith.language.program import Question
 from oddsmith.report.digits import amount, counted
 from oddsmith.report.figures import histograms, marks, style
-from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED_FILL, Chart, LeftOut
+from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED, SIMULATED_FILL, Chart, LeftOut
 from oddsmith.report.study import (
     Study,
     clip,
@@ -65,7 +65,8 @@ def _chart(study: Study, question: Question, frame: pd.DataFrame) -> Chart | Lef
     ):
         figure, (axes,) = style.panels()
         _, remark = marks.draw_curve(axes, study, question, frame, columns[0])
-        style.name_axes(axes, question.name, columns[0], marks.measure(study, question))
+        title, measure = marks.heading(study, question), marks.measure(study, question)
+        style.name_axes(axes, title, columns[0], measure)
         style.add_legend(figure)
         return Chart(name, figure, caption + remark)
     if not is_short and question.by:
@@ -83,11 +84,13 @@ def _bars(study: Study, question: Question, frame: pd.DataFrame, name: str, capt
     estimate, exact = floats(frame, "estimate"), floats(frame, "exact")
     if not np.isnan(estimate).all():
         axes.barh(places, np.nan_to_num(estimate), 0.7, color=SIMULATED_FILL, label="simulated")
+        axes.hlines(places, floats(frame, "ci_low"), floats(frame, "ci_high"), SIMULATED, lw=1)
+        caption += f" The blue lines are {study.level} intervals."
     if not np.isnan(exact).all():
         axes.plot(exact, places, "o", color=EXACT, mfc="none", ms=5, label="exact", gid="exact")
     if (wrong := is_false(frame, "agrees")).any():
         axes.plot(estimate[wrong], places[wrong], "x", color=MARKED, mew=2, label="disagrees")
-    ends = np.fmax(np.fmax(estimate, exact), 0)
+    ends = np.fmax.reduce([estimate, exact, floats(frame, "ci_high")], initial=0)
     has_ways = all(0 < (row.get("exact_out_of") or 0) < 100_000 for row in rows)
     for place, row in enumerate(rows):
         if has_ways:
@@ -99,7 +102,7 @@ def _bars(study: Study, question: Question, frame: pd.DataFrame, name: str, capt
         at = float(ends[place]), place
         axes.annotate(text, at, (7, 0), textcoords="offset points", va="center", size=8.5)
     if not np.isnan(exact).all():
-        caption += f" The numbers are exact{' counts of equally likely ways' if has_ways else ''}."
+        caption += " The numbers are exact."
     labels = [", ".join(value_text(row[column]) for column in question.columns) for row in rows]
     axes.set_yticks(places, [clip(label, 26) for label in labels])
     axes.set_ylim(len(rows) - 0.4, -0.6)

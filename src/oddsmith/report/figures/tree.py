@@ -32,14 +32,20 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     width = _CHARACTERS // (depth + 1) - 3
     heights = _heights(root)
     _box(axes, 0, heights[id(root)], "start", False)
-    levels = {id(root): 0}
+    levels, headings = {id(root): 0}, {}
+    has_turns = "turn" in study.experiment.text.rules
     for parent, child in _branches(root):
         x = levels[id(child)] = levels[id(parent)] + 1
         start, end = heights[id(parent)], heights[id(child)]
         axes.plot([x - 1, x - 0.68, x - 0.68, x], [start, start, end, end], color=QUIET, lw=0.9)
         chance = _chance(child.chance / parent.chance)
         axes.text(x - 0.66, end + 0.05, chance, size=8.5 if depth < 5 else 7, gid="branch")
-        changes = _changes(parent, child)
+        if has_turns:
+            changes = _changes(parent, child)
+            headings[x] = f"turn {child.turns}" if child.turns else "setup"
+        else:
+            (headings[x],) = child.state.keys() - parent.state.keys()
+            changes = [show(child.state[headings[x]])]
         changes[_MOST_LINES - 1 :] = filter(None, [", ".join(changes[_MOST_LINES - 1 :])])
         is_marked = any(child is leaf for leaf in marked)
         _box(axes, x, end, "\n".join(_fitted(line, width) for line in changes), is_marked)
@@ -48,10 +54,8 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
             total = " = ".join(dict.fromkeys([_chance(child.chance), percent(child.chance, 3)]))
             weight = "bold" if is_marked else "normal"
             axes.text(depth + 0.5, end, total, va="center", size=8.5, weight=weight, gid="path")
-    if study.experiment.game(study.experiment.baseline).program.turn is not None:
-        for turn, level in {child.turns: levels[id(child)] for _, child in _branches(root)}.items():
-            heading = f"turn {turn}" if turn else "setup"
-            axes.text(level, 0.75, heading, ha="center", color=QUIET, size=8.5)
+    for level, heading in headings.items():
+        axes.text(level, 0.75, clip(heading, width), ha="center", color=QUIET, size=8.5)
     axes.text(depth + 0.5, 0.75, "whole path", color=QUIET, size=8.5)
     axes.set(xlim=(-0.07 * depth - 0.1, depth + 0.5), ylim=(0.5 - len(leaves), 1.1))
     axes.set_axis_off()

@@ -42,8 +42,10 @@ class _Walks:
         self.rows = starts[:, None] + np.minimum(self.turns, self.lengths[:, None])
         self.count = len(starts)
 
-    def varies(self, column: str) -> bool:
-        return bool(self.frame[column].nunique() > 1)
+    def moves(self, column: str, after: int) -> bool:
+        """Whether the value changes, in any game, later than that turn."""
+        cells = self.frame[column]
+        return bool(((cells != cells.shift()) & (self.frame["turn"] > after)).any())
 
     def remarks(self) -> str:
         remarks = ""
@@ -65,12 +67,14 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     walks = _Walks(study)
     asked = {name for question in study.questions.values() for name in question.reads}
     parts = sorted(program.state, key=lambda part: part.var.name not in asked)
-    moving = [name for part in parts for name in part.columns if walks.last and walks.varies(name)]
+    columns = [name for part in parts for name in part.columns]
+    moving = [n for n in columns if walks.moves(n, 1)] or [n for n in columns if walks.moves(n, 0)]
     shown = [name for name in moving if program.columns[name] in (WHOLE, LABEL)] or moving
     if not shown:
-        yield LeftOut("The walks", "the state never changes")
+        yield LeftOut("The walks", "no turn changed the state in the kept games")
     for name in shown[:_MOST_FIGURES]:
-        yield (_lines if program.columns[name] == WHOLE else _shares)(study, walks, name)
+        has_height = program.columns[name] == WHOLE and walks.frame[name].nunique() > 2
+        yield (_lines if has_height else _shares)(study, walks, name)
     if rest := shown[_MOST_FIGURES:]:
         what = f"The walks of {clip(', '.join(rest), 80)}"
         yield LeftOut(what, f"only {_MOST_FIGURES} variables are drawn")
@@ -78,23 +82,25 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
 
 def _lines(study: Study, walks: _Walks, name: str) -> Chart:
     values, turns = floats(walks.frame, name)[walks.rows], walks.turns
-    figure, (axes,) = style.panels(height=4.0, width=style.WIDE)
+    figure, (axes,) = style.panels(height=3.8, width=6.0)
     drawn = min(walks.count, MOST_LINES)
     ends = np.searchsorted(turns, walks.lengths[:drawn]) + 1
     lines = [np.column_stack([turns[:end], values[at, :end]]) for at, end in enumerate(ends)]
     faint = LineCollection(lines, colors=style.SIMULATED, linewidths=0.5, gid="walks")
-    faint.set(alpha=min(0.6, max(0.11, 8 / drawn)), rasterized=True, zorder=2)
+    faint.set(alpha=min(0.6, max(0.15, 8 / drawn)), rasterized=True, zorder=2)
     axes.add_collection(faint)
     first = f"seed {walks.frame['seed'].iloc[0]}, trial 0"
     axes.plot(*lines[0].T, color="#04365a", lw=1.3, zorder=4, label=first, gid="first")
-    caption = f"How {name} moves, turn by turn{study.where}."
+    caption = f"How {name} moves from turn to turn{study.where}."
     if walks.count >= 20:
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0, method="inverted_cdf")
         label = "middle 90% of games"
-        axes.fill_between(turns, low, high, color="#d3e6f4", lw=0, label=label, gid="band")
+        axes.fill_between(
+            turns, low, high, fc="#dcebf6", ec="#6aa9d2", lw=0.8, label=label, gid="band"
+        )
         axes.plot(turns, median, color="#e69f00", lw=2, zorder=3, label="median", gid="median")
         lined = "the games" if drawn == walks.count else f"the first {drawn} games"
-        caption += f" The lines are {lined}; the band and median cover {walks.count:,}."
+        caption += f" The lines are {lined}; the band and median cover {walks.count:,} games."
     else:
         caption += f" Each line is a game; {walks.count} in all."
     axes.autoscale_view()
@@ -108,7 +114,7 @@ def _lines(study: Study, walks: _Walks, name: str) -> Chart:
 
 
 def _shares(study: Study, walks: _Walks, name: str) -> Chart:
-    """A label or a boolean has no height, so this draws the share of games that hold each value."""
+    """For a label, or anything with just two values: the share of games that hold each."""
     codes, values = pd.factorize(walks.frame[name], sort=True)
     held = codes[walks.rows]
     is_boolean = study.experiment.game(study.experiment.baseline).program.columns[name] == BOOLEAN
@@ -123,10 +129,10 @@ def _shares(study: Study, walks: _Walks, name: str) -> Chart:
             marker=marker,
             ms=4.5,
             markevery=-(-len(walks.turns) // 20),
-            label=f"{name} = {value_text(values[code])}, simulated",
+            label=f"{clip(name.lstrip('_'), 20)} = {value_text(values[code])}",
             gid="share",
         )
-    style.name_axes(axes, f"{name}, turn by turn", "turn", "share of games")
+    style.name_axes(axes, f"{name}, turn by turn", "turn", "share of simulated games")
     style.number_axis(axes.xaxis, whole=True, most=style.tick_count(0, walks.last))
     style.number_axis(axes.yaxis, as_percent=True)
     style.add_legend(figure)
