@@ -1,0 +1,41 @@
+# Each target first creates or refreshes .venv from the versions in constraints.txt.
+PYTHON ?= python3
+INSTALLED := .venv/.installed
+INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
+ACTIVATE := . .venv/bin/activate &&
+
+.PHONY: run test lint bench figure slurm-check wheel-check
+
+run: $(INSTALLED)
+	$(ACTIVATE) snakemake --cores 8
+
+test: $(INSTALLED)
+	$(ACTIVATE) pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(INSTALLED)
+	$(ACTIVATE) ruff check .
+	$(ACTIVATE) ruff format --check .
+	$(ACTIVATE) mypy
+	$(ACTIVATE) snakefmt --check Snakefile workflow
+	$(ACTIVATE) snakemake --lint
+	$(ACTIVATE) lint-imports
+
+bench: $(INSTALLED)
+	$(ACTIVATE) python -m benchmarks
+
+figure: $(INSTALLED)
+	$(ACTIVATE) snakemake --cores 8 --config only=stairs
+	cp results/stairs/figures/walks-step.png docs/stairs.png
+
+slurm-check: $(INSTALLED)
+	$(INSTALL) --editable '.[slurm]'
+	$(ACTIVATE) scripts/check-slurm
+
+wheel-check: $(INSTALLED)
+	$(ACTIVATE) scripts/check-install
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Oddsmith needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.13")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable '.[dev]'
+	touch $@
