@@ -35,7 +35,7 @@ rule describe_experiment:
         "results/{name}/experiment.json",
     log:
         "results/.work/logs/describe/{name}.log",
-    localrule: True
     priority: 2
+    localrule: True
     run:
         pipeline.describe(wildcards.name, log[0])
