@@ -34,6 +34,10 @@ def exact_value(row: Row, as_percent: bool) -> str:
     value, error = row["exact"], row.get("exact_error") or 0
     if value is None:
         return ""
+    if _is_rounded_to(row, 0):
+        return "less than 10⁻³⁰⁸"
+    if as_percent and _is_rounded_to(row, 1):
+        return "100% to within 10⁻¹⁶"
     if error and as_percent and value - error <= 0 and error < 1e-4:
         return f"at most {percent(value + error, 2)}"
     if error and as_percent and value + error >= 1 and error < 1e-4:
@@ -41,6 +45,12 @@ def exact_value(row: Row, as_percent: bool) -> str:
     if error > 1e-4 * abs(value):
         return f"{amount(value, as_percent)} ± {amount(error, as_percent, 2)}"
     return amount(value, as_percent, digits if error * 10**digits <= abs(value) else 4)
+
+
+def _is_rounded_to(row: Row, value: int) -> bool:
+    """Whether a fraction too long to store has this for its nearest float."""
+    is_unwritten = row.get("exact_method") == "fraction" and not row.get("exact_fraction")
+    return is_unwritten and row["exact"] == value
 
 
 def _digits_beside_estimate(row: Row) -> int:
@@ -68,14 +78,14 @@ def simulated_value(row: Row, as_percent: bool) -> str:
 def _is_possible(row: Row) -> bool:
     if row.get("exact_fraction"):
         return bool(row["exact_fraction"] != "0")
-    return bool(row["exact"])
+    return bool(row["exact"]) or _is_rounded_to(row, 0)
 
 
 def _exact_clause(row: Row, as_percent: bool) -> str:
     value, fraction = exact_value(row, as_percent), short_fraction(row)
     if not value:
         return "no exact value"
-    if any(hedge in value for hedge in ("at most", "within", "±")):
+    if any(hedge in value for hedge in ("at most", "less than", "within", "±")):
         return f"calculated as {value}"
     return f"{value} exactly" + (f" ({fraction})" if fraction else "")
 
@@ -113,7 +123,7 @@ def _table_sentence(study: Study, question: Question, frame: pd.DataFrame) -> st
         ties = int(np.isclose(chances, chances.max(), rtol=1e-9, atol=0).sum()) - 1
         tied = f" (tied with {counted(ties, 'other')})" if ties else ""
         lead = "most often" if row["exact"] is None else "most likely"
-        return f"{lead} {value}{tied}, at {sentence(row, True)}"
+        return f"{lead} {value}{tied}: {sentence(row, True)}"
     groups = counted(len(frame[list(dict.fromkeys(question.by_names))].drop_duplicates()), "group")
     if question.kind == "distribution":
         return f"a distribution for each of {groups}"

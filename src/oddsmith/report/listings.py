@@ -50,6 +50,8 @@ def _answer_cells(row: Row, as_percent: bool) -> list[str]:
     simulated = simulated_value(row, as_percent) or _NOTHING
     if as_percent and row["estimate"] == 0:
         simulated = "never seen"
+    if as_percent and row["estimate"] == 1:
+        simulated = "every time"
     if row["agrees"] is False:
         simulated += " disagrees"
     return [f"{exact} ({fraction})" if fraction else exact, simulated]
@@ -101,7 +103,8 @@ def _change_cells(row: Row, as_percent: bool) -> list[str]:
         exact = f"0 ± {number(2 * scaled['exact_error'], 1)}"
     texts = (exact, simulated_value(scaled, False))
     return [
-        f"+{text}" if text[:1].isdigit() and text != "0" else text or _NOTHING for text in texts
+        f"+{text}" if text[:1].isdigit() and text.split()[0].strip("0.") else text or _NOTHING
+        for text in texts
     ]
 
 

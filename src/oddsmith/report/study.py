@@ -24,7 +24,11 @@ class Study:
         self.results = results
         self.experiment = experiment = results.experiment
         self.questions = experiment.questions
-        self.baseline = experiment.cells(experiment.baseline)
+        runs = results.runs()
+        self.baseline = {  # a column of numbers that pass 64 bits is stored as text
+            name: str(cell) if pd.api.types.is_string_dtype(runs[name]) else cell
+            for name, cell in experiment.cells(experiment.baseline).items()
+        }
         self.summary = results.summary()
         self.by_seed = results.by_seed()
         self.comparison = results.comparison()
@@ -102,7 +106,10 @@ def is_false(frame: pd.DataFrame, column: str) -> NDArray[np.bool_]:
 
 def is_numeric(column: pd.Series) -> bool:
     """Whether the values have places on a number line, which floats can tell apart."""
-    return column.dtype.kind in "iuf" and bool((column.astype(float).abs() < 2**52).all())
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.astype(float)
+    return bool(values.abs().max() <= min(2**52, 1e10 * (values.max() - values.min())))
 
 
 def is_probability(question: Question) -> bool:

@@ -35,7 +35,7 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
         what = f"The convergence of {question.name}"
         if np.isnan(floats(frame, "estimate")).all():
             reason = (
-                "too few games for an estimate" if pooled["matched"] else "its condition never held"
+                "it has no estimate to draw" if pooled["matched"] else "its condition never held"
             )
             yield LeftOut(what, reason)
         elif is_probability(question) and pooled["estimate"] == 0:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
@@ -50,16 +51,17 @@ def draw_estimates(
         return
     if len(frame) > _MOST_DOTS:
         size = 2
-    ends = floats(frame, "ci_low"), floats(frame, "ci_high")
-    axes.vlines(
-        x,
-        *ends,
-        SIMULATED,
-        lw=size / 4,
-        alpha=0.1 if dense else 0.6,
-        rasterized=dense,
-        gid="interval",
+    ends = np.array([floats(frame, "ci_low"), floats(frame, "ci_high")])
+    far = max(1, 20 * np.nanmax(np.abs(estimate)))  # an interval past this runs off the plot
+    lines = LineCollection(
+        [[(at, low), (at, high)] for at, low, high in zip(x, *ends.clip(-far, far), strict=True)],
+        colors=SIMULATED,
+        linewidths=size / 4,
     )
+    lines.set(alpha=0.1 if dense else 0.6, rasterized=dense, gid="interval", zorder=2)
+    axes.add_collection(lines, autolim=False)
+    near = np.abs(ends) <= far
+    axes.update_datalim(np.column_stack([np.array([x, x])[near], ends[near]]))
     axes.plot(
         x, estimate, "o", color=SIMULATED, ms=size, label=label, rasterized=dense, gid="simulated"
     )
@@ -205,7 +207,7 @@ def heat_map(
         axes.plot(x[wrong], y[wrong], "x", color=MARKED, ms=10, mew=2, label="disagrees")
         style.add_legend(figure)
     if np.isnan(grid).any():
-        remark += " White cells have no answer."
+        remark += " White cells are empty."
     return figure, remark
 
 

@@ -20,9 +20,9 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     for question in study.singles if swept else []:
         frame, what = study.answers(question), f"{question.name} over the sweep"
         if not marks.has_values(frame):
-            yield LeftOut(what, "it has no answer at any point")
+            yield LeftOut(what, "it has no answer to draw at any point")
         elif _is_flat(frame):
-            yield LeftOut(what, "its answer is the same at every point")
+            yield LeftOut(what, "it would look the same at every point")
         elif len(swept) == 2 and _is_grid(frame, swept):
             yield _heat_map(study, question, frame)
         else:

@@ -89,6 +89,8 @@ def mark_thresholds(
             test = f"{clip(name, 20)} {_SIGNS[mark.comparison]} {number(mark.value, 6)}"
             (axes.axvline if vertical else axes.axhline)(
                 mark.edge() if between_bars else mark.value,
+                0,
+                0.84 if vertical else 1,  # a histogram has its mean and spread along the top
                 color=MARKED,
                 lw=1.4,
                 dashes=dashes,
