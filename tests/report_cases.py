@@ -52,6 +52,21 @@ formulas:
   best_by_first: (first * first + sum(range(first + 1, sides + 1))) / sides
 sweep: {{sides: [4, 6, 8]}}
 {_ONCE}""",
+    "labels": f"""
+params: {{prize: {10**23}}}
+setup: |
+  lucky = d(6)
+  result = "open"
+turn: |
+  die = d(6)
+  if die == lucky or die == 7 - lucky:
+      result = "win" if die == lucky else "lose"
+until: result != "open"
+questions:
+  paid: mean(prize * (result == "win"))
+  spread: std(turns * prize, by=lucky)
+sweep: {{prize: [5]}}
+{_ONCE}""",
     "one-trial": f"""{_CLIMB}
 questions:
   average: mean(step)
