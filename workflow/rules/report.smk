@@ -1,5 +1,9 @@
+import sys
+from pathlib import Path
+
+
 rule render_report:
-    """A script, as Matplotlib needs a process of its own."""
+    """Matplotlib needs a process of its own, and `script:` fails if Python's path has a space."""
     input:
         rules.describe_experiment.output,
     output:
@@ -19,8 +23,11 @@ rule render_report:
     resources:
         mem_mb=2000,
         runtime=30,
-    script:
-        "../scripts/render_report.py"
+    params:
+        python=sys.executable,
+        script=Path(workflow.snakefile).parents[1] / "scripts/render_report.py",
+    shell:
+        "{params.python:q} {params.script:q} {wildcards.name:q}"
 
 
 rule render_index:
