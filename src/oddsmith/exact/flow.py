@@ -67,6 +67,9 @@ class Flow(ABC):
     @abstractmethod
     def loop(self, loop: For | Loop, live: Live, labels: Labels) -> Step: ...
 
+    def scope(self, scope: Scope, live: Live, labels: Labels) -> Step:
+        return _rejoining(scope.label, self.block(scope.body, live, labels | {scope.label: live}))
+
     def live_before(self, block: Block, live: Live, labels: Labels) -> Live:
         return live_before(block, live, labels, self.pool_reads)
 
@@ -141,8 +144,8 @@ class Flow(ABC):
             case Leave(label):
                 forget = self.setter(labels[label])
                 return _leaving(lambda state: Exit(label, forget(state, None)))
-            case Scope(label, body):
-                return _rejoining(label, self.block(body, live, labels | {label: live}))
+            case Scope():
+                return self.scope(statement, live, labels)
         return self.loop(statement, live, labels)
 
     def _assign(self, assign: Assign, live: Live) -> Step:
@@ -182,7 +185,8 @@ class Flow(ABC):
                 if cut is not None:
                     add_to(exits, Exit(CUT), weight * cut)
                 for value, chance in outcomes:
-                    add_to(result, changed(state, value), weight * chance)
+                    after, share = changed(state, value), weight * chance
+                    result[after] = result[after] + share if after in result else share
             if result and (extra := attempt.cost(next(iter(result.values()))) - 1) > 0:
                 attempt.calculate(extra * len(result))
             return result

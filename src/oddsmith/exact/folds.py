@@ -230,8 +230,7 @@ class _Folding:
         def retire() -> None:
             """Once no fold reads the other dice, only the number of ways to roll them matters."""
             for placed in [placed for placed in layers if placed >= self.end]:
-                others = self.size - placed
-                factor = math.comb(left, others) if self.deal else left**others
+                factor = self._ways_to_fill(self.size - placed, left)
                 layer = layers.pop(placed)
                 for state, ways in layer.items() if factor else ():
                     ends[state] += ways * factor
@@ -241,7 +240,7 @@ class _Folding:
             left -= weight * faces
             after: _Layers = {placed: defaultdict(int, layer) for placed, layer in layers.items()}
             for shown in range(1, min(faces, self.size) + 1):  # how many of these faces turn up
-                layers = self._place(layers, marks, weight, must_finish=not left and shown == faces)
+                layers = self._place(layers, marks, weight, left if shown == faces else None)
                 choices = math.comb(faces, shown)
                 for placed, layer in layers.items():
                     target = after.setdefault(placed, defaultdict(int))
@@ -252,30 +251,37 @@ class _Folding:
         return ends
 
     def _place(
-        self, layers: _Layers, marks: tuple[Value, ...], weight: int, must_finish: bool
+        self, layers: _Layers, marks: tuple[Value, ...], weight: int, left: int | None
     ) -> _Layers:
-        """Give one face to one or more of the dice that are left."""
+        """Give one face to one or more of the dice. `left` is the later faces' weight, if known."""
         result: _Layers = defaultdict(lambda: defaultdict(int))
         combine = self.combine
+        cost = (0.3 if self.is_single else 1.2) * (1 + self.size / 200)
         for placed, layer in layers.items():
-            free = self.size - placed
-            counts = range(
-                max(1, free if must_finish else 1), (min(free, weight) if self.deal else free) + 1
-            )
-            cost = (0.3 if self.is_single else 1.2) * (1 + self.size / 200)
+            factors = self._factors(placed, weight, left)
             self.attempt.spend(
-                len(counts) * (len(layer) + 4) * cost, sum(map(len, result.values()))
+                len(factors) * (len(layer) + 4) * cost, sum(map(len, result.values()))
             )
-            for count in counts:
-                factor = (
-                    math.comb(weight, count)
-                    if self.deal
-                    else math.comb(free, count) * weight**count
-                )
+            for count, factor in factors.items():
                 added, target = self._addition(marks, placed, count), result[placed + count]
                 for state, ways in layer.items():
                     target[combine(state, added)] += ways * factor
         return result
+
+    def _factors(self, placed: int, weight: int, left: int | None) -> dict[int, int]:
+        """The ways for each number of the free dice to show a face."""
+        free, factors = self.size - placed, defaultdict[int, int](int)
+        self.attempt.spend(free / 4)
+        for count in range(max(1, free if left == 0 else 1), free + 1):
+            ways = math.comb(weight, count) if self.deal else math.comb(free, count) * weight**count
+            if left is not None and placed + count >= self.end:  # the rest are never read
+                ways, count = ways * self._ways_to_fill(free - count, left), free
+            if ways:
+                factors[count] += ways
+        return factors
+
+    def _ways_to_fill(self, count: int, weight: int) -> int:
+        return math.comb(weight, count) if self.deal else int(weight**count)
 
 
 def _pairwise(combiners: list[Any], state: tuple[Value, ...], added: tuple[Value, ...]) -> Any:

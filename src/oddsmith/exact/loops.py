@@ -1,7 +1,8 @@
 """Solves loops, the game's turns among them, as Markov chains."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 
 from oddsmith.errors import GameError
 from oddsmith.exact.attempt import Attempt, Distribution, Exit, Exits, State, add_to
@@ -10,7 +11,7 @@ from oddsmith.exact.flow import Flow, Labels, Live, Step
 from oddsmith.exact.increments import Increments, find_increments
 from oddsmith.exact.pools import Pools
 from oddsmith.language.evaluate import fitted
-from oddsmith.language.program import Block, For, Loop, Point, assigned_in, walk
+from oddsmith.language.program import Block, For, Loop, Point, Scope, assigned_in, walk
 from oddsmith.language.types import Value
 
 _ONWARD = -100  # stands for the end of a body, beside the labels of its ways out
@@ -75,7 +76,9 @@ class LoopFlow(Flow):
             plain = self._transition(self.block(body, live, labels))
             found = self._increments.get(id(body))
             transition = (
-                self._shifted(found, plain, live, labels) if found and found.names else plain
+                self._shifted(found, plain, live, labels, partial(self.block, found.body))
+                if found and found.names
+                else plain
             )
         read = {name for expr in found.inputs for name in expr.reads} if found else set()
         has_counter = found is not None and bool(found.names - read)
@@ -89,13 +92,18 @@ class LoopFlow(Flow):
         return transition
 
     def _shifted(
-        self, found: Increments, plain: Transition, live: Live, labels: Labels
+        self,
+        found: Increments,
+        plain: Transition,
+        live: Live,
+        labels: Labels,
+        compile_body: Callable[[Live, Labels], Step],
     ) -> Transition:
         """Transitions that are shared by all states that look alike to the body."""
         changed = assigned_in(found.body).keys()
         inner_labels = {label: names.intersection(changed) for label, names in labels.items()}
         inner_live = live.intersection(changed)
-        shared = self._transition(self.block(found.body, inner_live, inner_labels))
+        shared = self._transition(compile_body(inner_live, inner_labels))
         seen = self.setter(self.live_before(found.body, inner_live, inner_labels))
         inputs = [(self.slots[v.name], self.evaluator.compile(e)) for e, v in found.inputs.items()]
         added = [self.slots[name] for name in found.names]
@@ -137,6 +145,26 @@ class LoopFlow(Flow):
                 return plain(state)
 
         return transition
+
+    def scope(self, scope: Scope, live: Live, labels: Labels) -> Step:
+        """A function's body is worked out once for each set of arguments, whatever else differs."""
+        compile_body = partial(super().scope, scope)
+        if any(isinstance(statement, For | Loop) for statement in walk(scope.body)):
+            return compile_body(live, labels)  # a loop is cheaper for all its starts at once
+        plain = cache(lambda: self._transition(compile_body(live, labels)))
+        whole = Increments(frozenset(), {}, (scope,))
+        transition = self._shifted(whole, lambda s: plain()(s), live, labels, compile_body)
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            result: Distribution = {}
+            for state, weight in states.items():
+                ends, leaving = transition(state)
+                self.attempt.spend(3 + 2 * (len(ends) + len(leaving)), len(result))
+                merge(result, {end: weight * chance for end, chance in ends.items()})
+                merge(exits, {way: weight * chance for way, chance in leaving.items()})
+            return result
+
+        return step
 
     def loop(self, loop: For | Loop, live: Live, labels: Labels) -> Step:
         if isinstance(loop, For):

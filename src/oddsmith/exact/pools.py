@@ -6,7 +6,7 @@ A pool's variable then holds just the summaries that are read, and each read bec
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 
 from oddsmith.exact.slicing import SAFE
 from oddsmith.language.operations import RANKINGS
@@ -14,6 +14,7 @@ from oddsmith.language.program import (
     TRUE,
     Assign,
     Block,
+    Const,
     Draw,
     Each,
     Expr,
@@ -74,6 +75,7 @@ def find_pools(game: Block) -> tuple[Block, Pools]:
     )
     game, pools = _join_draws(game, uses), Pools()
     drawn = {s.var.name: s.var for s in walk(game) if isinstance(s, Draw) and s.roll.count}
+    game = reduce(_shortened, drawn.values(), game)
     for name, var in drawn.items():
         finder = _Finder(var, game)
         changed = finder.block(game, ())
@@ -107,6 +109,27 @@ def _join_draws(block: Block, uses: Counter[str]) -> Block:
                 continue
         done.append(statement)
     return tuple(done)
+
+
+def _shortened(game: Block, pool: Var) -> Block:
+    """A list that is read only as `xs[0]`, `xs[1]` and so on needs no more than those drawn."""
+    parts = [p for s in walk(game) for expr in expressions_of(s) for p in subexpressions(expr)]
+    indexes = [
+        part.args[1].value
+        for part in parts
+        if isinstance(part, Op) and part.name == "index" and part.args[0] == pool
+        if isinstance(part.args[1], Const) and part.args[1].value >= 0
+    ]
+    if not indexes or len(indexes) < parts.count(pool):
+        return game
+
+    def shorten(statement: Statement) -> Statement:
+        if isinstance(statement, Draw) and statement.var == pool and statement.roll.count:
+            count = Op(WHOLE, "min", (statement.roll.count, whole(max(indexes) + 1)))
+            return replace(statement, roll=replace(statement.roll, count=count))
+        return with_blocks(statement, lambda block: tuple(map(shorten, block)))
+
+    return tuple(map(shorten, game))
 
 
 def _is_plain(draw: Draw, loop: For) -> bool:

@@ -129,6 +129,8 @@ class Statistics:
         return common
 
     def _row(self, value: Weight, error: float) -> ExactRow:
+        if value and not as_float(value):  # too small for a float, which must not pass for a true 0
+            return ExactRow(0.0, str(value) if self.is_exact else None, max(error, math.ulp(0)))
         return ExactRow(as_float(value), *((str(value), 0.0) if self.is_exact else (None, error)))
 
     def _chance(self, chance: Weight, slack: float) -> ExactRow:

@@ -11,7 +11,7 @@ from oddsmith.experiment.plan import Recipe, Shard
 from oddsmith.language.evaluate import ENDLESS_LOOP
 from oddsmith.simulate.batch import Batch, Words, batch_rows
 from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_game, flatten
-from oddsmith.simulate.kernel import BLOCK, DOUBT, FIRST_LOOP, NEEDS_CAPACITY, WIDTH
+from oddsmith.simulate.kernel import DOUBT, FIRST_LOOP, NEEDS_CAPACITY, WIDTH
 from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
@@ -42,7 +42,7 @@ class Player:
         self._constants = np.array(layout.words, np.int64)
         self._capacity = 64
         self._work = np.zeros(self._capacity * self._source.buffers * WIDTH, np.int64)
-        self._stream = np.zeros(3 * BLOCK, np.int64)
+        self._stream = np.zeros(625, np.int64)  # MT19937's words and position
         if self._is_legacy:
             self._keep_twister(LegacyStream(seed))
 
@@ -162,7 +162,7 @@ class Player:
 
     def _keep_twister(self, legacy: LegacyStream) -> None:
         state = legacy.state.get_state(legacy=False)["state"]
-        self._stream[:625] = [*state["key"], state["pos"]]
+        self._stream[:] = [*state["key"], state["pos"]]
 
     def _words(self, state: State) -> list[int]:
         return [self._labels.index(x) if isinstance(x, str) else int(x) for x in flatten(state)]

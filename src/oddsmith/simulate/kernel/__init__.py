@@ -8,7 +8,6 @@ A kernel never raises. It marks a lane as in *doubt* when the lane meets an erro
 """
 
 WIDTH = 8
-BLOCK = 256  # trials whose streams are started together
 ROOM = 2**62  # a kernel's numbers lie from -ROOM to ROOM, so that no sum of two can wrap
 MISSING = -(2**63)  # marks an empty place in a table
 DOUBT, TOO_MANY_TURNS, FIRST_LOOP = 1, 2, 3  # a lane's status, if it is not 0

@@ -65,6 +65,8 @@ class DrawWriter(ExpressionWriter):
             return self._die(roll, ALL)[0]()
         count, is_even = self._amount(roll.count, "count"), roll.count.is_constant
         face, top = self._die(roll, self.call("gt", count, "0"))
+        if count.isdecimal() and int(count) <= lists.FEW and not (roll.explode or roll.reroll):
+            return lists.Few(self, draw.var.type.element, [face() for _ in range(int(count))])
         if roll.explode == "!":
             result = lists.empty(self, WHOLE)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 
 from oddsmith.errors import Place
 from oddsmith.language.operations import RANKINGS
@@ -155,6 +156,14 @@ class ExpressionWriter(Writer):
         return lists.counted(self, op.name, items)
 
     def _gather(self, each: Each) -> Held:
+        items = self.items(each.clauses[0].items)
+        if (
+            isinstance(items, lists.Few)
+            and each.gather == "sum"
+            and not each.counted
+            and each.item == each.clauses[0].var
+        ):
+            return reduce(self.add, items.words or ["0"])
         result = self.holder(each.type)
         is_open = self.cell("1")  # nothing has settled an any or an all; or a min has no item yet
 
@@ -173,7 +182,7 @@ class ExpressionWriter(Writer):
                 self.update(is_open, "0", self.mask)
 
         wanted = is_open if each.gather in ("any", "all") else ALL
-        self._clauses(each, each.clauses, wanted, take_item)
+        self._clauses(each, each.clauses, wanted, take_item, items)
         if each.gather in ("any", "all"):
             return is_open if each.gather == "all" else self.negate(is_open)
         if each.gather in ("min", "max"):
@@ -181,12 +190,17 @@ class ExpressionWriter(Writer):
         return result
 
     def _clauses(
-        self, each: Each, clauses: tuple[Clause, ...], wanted: Code, take_item: Callable[[], None]
+        self,
+        each: Each,
+        clauses: tuple[Clause, ...],
+        wanted: Code,
+        take_item: Callable[[], None],
+        items: Items | None = None,
     ) -> None:
         if not clauses:
             take_item()
             return
-        clause, items = clauses[0], self.items(clauses[0].items)
+        clause, items = clauses[0], items or self.items(clauses[0].items)
         if each.counted:
             with self.going_through(items, each.place) as (going, item):
                 self.variables[clause.var.name] = item

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from oddsmith.simulate.kernel import BLOCK, WIDTH
+from oddsmith.simulate.kernel import WIDTH
 
 _WORD, _INDEX = ir.IntType(64), ir.IntType(32)
 _VECTOR = ir.VectorType(_WORD, WIDTH)
@@ -31,7 +31,13 @@ class _LanesModel(models.PrimitiveModel):
 
 
 LANES = LanesType()
-_KINDS = {"v": LANES, "i": types.int64, "b": types.boolean, "n": types.none}
+_KINDS = {
+    "v": LANES,
+    "i": types.int64,
+    "b": types.boolean,
+    "n": types.none,
+    "3": types.UniTuple(LANES, 3),
+}
 
 
 def _each(number: int) -> Any:
@@ -52,6 +58,8 @@ def _operation(shape: str, emit: Callable[..., Any]) -> Any:
             for kind, arg in zip(shape, args, strict=False)
         ]
         result = emit(builder, *operands)
+        if isinstance(result, list):
+            return context.make_tuple(builder, signature.return_type, result)
         return context.get_dummy_value() if shape[-1] == "n" else result
 
     def typed(*args: Any) -> Any:
@@ -128,24 +136,30 @@ def _scatter(builder: Any, address: Any, offsets: Any, values: Any) -> None:
         builder.store(builder.extract_element(values, lane), place)
 
 
-def _philox(builder: Any, address: Any, seed: Any, counter: Any) -> None:
-    """Philox 4x64-10 of one counter word and one key word; stores three words, a block apart."""
-    wide = ir.IntType(128)
+def _wide_product(builder: Any, constant: int, words: Any) -> tuple[Any, Any]:
+    """The high and low words, from 32-bit multiplies. That beats one scalar multiply a lane."""
+    half, low_half = _each(32), _each(_LOW_HALF)
+    low, high = builder.and_(words, low_half), builder.lshr(words, half)
+    times_low, times_high = _each(constant & _LOW_HALF), _each(constant >> 32)
+    least = builder.mul(low, times_low)
+    first = builder.add(builder.mul(high, times_low), builder.lshr(least, half))
+    second = builder.add(builder.mul(low, times_high), builder.and_(first, low_half))
+    carries = builder.add(builder.lshr(first, half), builder.lshr(second, half))
+    bottom = builder.or_(builder.shl(second, half), builder.and_(least, low_half))
+    return builder.add(builder.mul(high, times_high), carries), bottom
 
-    def multiply(constant: int, word: Any) -> tuple[Any, Any]:
-        product = builder.mul(wide(constant), builder.zext(word, wide))
-        return builder.trunc(builder.lshr(product, wide(64)), _WORD), builder.trunc(product, _WORD)
 
-    state = [counter, _WORD(0), _WORD(0), _WORD(0)]
+def _philox(builder: Any, seed: Any, counters: Any) -> list[Any]:
+    """Three words of Philox 4x64-10, for a key and a counter of one word each."""
+    state = [counters, _each(0), _each(0), _each(0)]
     for round_ in range(10):
-        key0 = builder.add(seed, _WORD(0x9E3779B97F4A7C15 * round_ % 2**64))
-        key1 = _WORD(0xBB67AE8584CAA73B * round_ % 2**64)
-        high0, low0 = multiply(0xD2E7470EE14C6C93, state[0])
-        high1, low1 = multiply(0xCA5A826395121157, state[2])
+        key0 = builder.add(seed, _each(0x9E3779B97F4A7C15 * round_ % 2**64))
+        key1 = _each(0xBB67AE8584CAA73B * round_ % 2**64)
+        high0, low0 = _wide_product(builder, 0xD2E7470EE14C6C93, state[0])
+        high1, low1 = _wide_product(builder, 0xCA5A826395121157, state[2])
         first = builder.xor(builder.xor(state[1], key0), high1)
         state = [first, low1, builder.xor(builder.xor(state[3], key1), high0), low0]
-    for row in range(3):
-        builder.store(state[row], _at(builder, address, _WORD(row * BLOCK)))
+    return state[:3]
 
 
 lanes = _operation("vv", lambda b, x: x)
@@ -176,4 +190,4 @@ peek = _operation("iii", lambda b, at, offset: b.load(_at(b, at, offset)))
 poke = _operation("iiin", lambda b, at, offset, x: b.store(x, _at(b, at, offset)))
 gather = _operation("ivv", _gather)
 scatter = _operation("ivvn", _scatter)
-philox = _operation("iiin", _philox)
+philox = _operation("vv3", _philox)

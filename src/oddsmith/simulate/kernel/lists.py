@@ -10,6 +10,7 @@ from oddsmith.simulate.kernel import MISSING, ROOM, WIDTH
 from oddsmith.simulate.kernel.numbers import choose, compare
 from oddsmith.simulate.kernel.writer import ALL, Code, Ratio, Single, Writer, as_ratio
 
+FEW = 6
 _PAIRWISE_UP_TO = 64
 
 
@@ -66,6 +67,8 @@ def from_word(w: Writer, code: Code, type_: Type) -> Held:
 
 
 def fetch(w: Writer, offset: Code, more: int | Code) -> Code:
+    if isinstance(more, int) and offset in w.slots.values():
+        return w.call("peek", "constants", f"{offset} + {more}")
     return w.call("gather", "constants", w.call("add", offset, str(more)))
 
 
@@ -74,7 +77,7 @@ class Stored(Items):
         super().__init__(w, item)
         self.offset = offset
         self.is_even = offset in w.slots.values()
-        self.length = w.call("peek", "constants", offset) if self.is_even else fetch(w, offset, 0)
+        self.length = fetch(w, offset, 0)
 
     def pick(self, index: Code) -> Held:
         w = self.w
@@ -101,6 +104,34 @@ class Span(Items):
 
     def pick(self, index: Code) -> Held:
         return self.w.call("add", self.start, self.w.call("mul", index, self.step))
+
+
+class Few(Items):
+    """A short list whose length is written in the rules, held as separate vectors."""
+
+    is_even = True
+
+    def __init__(self, w: Writer, item: Type, words: list[Code]) -> None:
+        super().__init__(w, item)
+        self.words, self.length = words, str(len(words))
+
+    def pick(self, index: Code) -> Held:
+        result = self.words[0] if self.words else "0"
+        for at, other in enumerate(self.words[1:], 1):
+            result = self.w.select(self.w.call("eq", index, str(at)), other, result)
+        return result
+
+    def ranked(self, name: str, count: int) -> "Few":
+        descending, drops = RANKINGS[name]
+        words = list(self.words)
+        for end in range(1, len(words)):
+            for at in range(end, 0, -1):
+                pair, bits = words[at - 1 : at + 1], max(map(self.w.bits, words))
+                words[at - 1 : at + 1] = [
+                    self.w.call(f, *pair, bits=bits) for f in ("least", "greatest")
+                ]
+        kept = max(0, len(words) - count) if drops else count
+        return Few(self.w, self.item, (words[::-1] if descending else words)[:kept])
 
 
 class Buffer(Items):
@@ -247,13 +278,11 @@ def _sorted(w: Writer, items: Items, descending: bool) -> Buffer:
     return result
 
 
-def ranked(w: Writer, name: str, items: Items, count: Code) -> Buffer:
+def ranked(w: Writer, name: str, items: Items, count: Code) -> Items:
+    if isinstance(items, Few) and count.isdecimal():
+        return items.ranked(name, int(count))
     descending, drops = RANKINGS[name]
     result = _sorted(w, items, descending)
-    if result.is_even and count.isdecimal():
-        kept = f"max(0, {result.length} - {count})" if drops else f"min({result.length}, {count})"
-        result.length = w.let(kept)
-        return result
     count = w.valid(count, "0", str(ROOM))
     kept = w.call("sub", result.length, count) if drops else count
     result.length = w.call("least", w.call("greatest", kept, "0"), result.length)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from numba import njit
 
-from oddsmith.simulate.kernel import BLOCK, ROOM
+from oddsmith.simulate.kernel import ROOM
 from oddsmith.simulate.kernel import lanes as v
 
 Lanes: TypeAlias = Any
@@ -14,14 +14,6 @@ _routine = njit(
 )
 _SMALL_LIST = 8
 _MT_WORDS = 624
-
-
-@_routine
-def start_streams(address: int, seed: int, first: int, last: int) -> None:
-    """Lanes past the last trial repeat it, so they can raise nothing of their own."""
-    for at in range(BLOCK):
-        # NumPy advances the counter before its first block, hence the + 1.
-        v.philox(address + 8 * at, seed, min(first + at, last) + 1)
 
 
 @_routine

@@ -24,7 +24,7 @@ from oddsmith.language.program import (
     whole,
 )
 from oddsmith.language.types import WHOLE
-from oddsmith.simulate.kernel import BLOCK, TOO_MANY_TURNS, WIDTH, lists
+from oddsmith.simulate.kernel import TOO_MANY_TURNS, WIDTH, lists
 from oddsmith.simulate.kernel.constants import Slot
 from oddsmith.simulate.kernel.draws import DrawWriter
 from oddsmith.simulate.kernel.lists import Buffer, Held, single
@@ -35,7 +35,7 @@ ARGUMENTS = (
     "first",  # the trial of place 0
     "start",  # the first place to play
     "count",  # the place to stop before
-    "stream",  # three blocks of SFC64 words, or the state of MT19937
+    "stream",  # the state of MT19937, for numpy-legacy
     "constants",
     "work",  # the buffers
     "capacity",
@@ -71,11 +71,11 @@ def play({arguments}):
             return place
     return count
 '''
-_BEGIN = f"""at = (place - start) & {BLOCK - 1}
-if at == 0:
-    routines.start_streams(stream, seed, first + place, first + count - 1)
-sfc_a, sfc_b = v.load(stream, at), v.load(stream, at + {BLOCK})
-sfc_c, sfc_n = v.load(stream, at + {2 * BLOCK}), v.lanes(1)"""
+# Lanes past the last trial repeat it, so they can raise nothing of their own. NumPy advances
+# Philox's counter before its first block, so a trial's counter is one more than its number.
+_BEGIN = """counters = v.least(v.offset_by_lane(first + place + 1), first + count)
+sfc_a, sfc_b, sfc_c = v.philox(seed, counters)
+sfc_n = v.lanes(1)"""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,61 @@
+"""Generated kernels beside hand-written ones, on one core."""
+
+import ctypes
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import by_hand
+from benchmarks.measure import best_seconds, bundled_game, row
+from oddsmith.experiment.plan import recipe_of
+from oddsmith.simulate.player import Player
+
+BATCH = 1 << 17
+GAMES = {  # the peer, and how many batches to time
+    "advantage": (by_hand.advantage, 40),
+    "ability-scores": (by_hand.ability_score, 20),
+    "birthday": (by_hand.birthday, 10),
+    "craps": (by_hand.craps, 10),
+    "chutes": (by_hand.chutes, 4),
+    "pig": (by_hand.pig, 4),
+    "stairs": (by_hand.stairs, 2),
+}
+
+
+def scalar_c():
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name("stairs.c"), f"{folder}/stairs.so"
+        flags = ["-O3", "-march=native", "-shared", "-fPIC"]
+        subprocess.run(["cc", *flags, source, "-o", library], check=True)
+        stairs = ctypes.CDLL(library).stairs
+    stairs.argtypes = [ctypes.c_void_p, ctypes.c_int64]
+    return lambda rng, out: stairs(out.ctypes.data, out.shape[1])
+
+
+def compare(name, peer_name, peer, batches):
+    experiment = bundled_game(name)
+    player = Player(recipe_of(experiment, experiment.baseline), 1)
+    rng, out = np.random.default_rng(1), np.zeros((4, BATCH), np.int64)
+    peer(rng, out)
+    ours, theirs = best_seconds(
+        lambda: deque(player.outcomes(0, batches * BATCH), maxlen=0),
+        lambda: [peer(rng, out) for _ in range(batches)],
+    )
+    nanoseconds = (f"{1e9 * seconds / batches / BATCH:,.1f}" for seconds in (ours, theirs))
+    row(name, peer_name, *nanoseconds, f"{theirs / ours:.2f}x")
+    return theirs / ours
+
+
+def main():
+    row("game", "peer", "Oddsmith, ns a trial", "peer, ns a trial", "ratio")
+    ratios = [compare(name, "Numba", *peer) for name, peer in GAMES.items()]
+    compare("stairs", "NumPy", by_hand.stairs_in_numpy, 2)
+    if shutil.which("cc"):
+        compare("stairs", "scalar C", scalar_c(), 2)
+    whole, without = (statistics.geometric_mean(part) for part in (ratios, ratios[:-1]))
+    print(f"Geometric mean over Numba: {whole:.2f}x, or {without:.2f}x without the staircase")

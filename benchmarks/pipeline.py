@@ -1,0 +1,42 @@
+"""The whole workflow, with start-up, compiling, files, tables and report."""
+
+import numpy as np
+
+from benchmarks import by_hand
+from benchmarks.measure import best_seconds, row, run_once, scratch_project, snakemake, staircase
+
+
+def default_run():
+    with scratch_project() as folder:
+        row("default run, from cold", f"{snakemake(folder).seconds:.1f} s")
+        row("default run, with nothing to do", f"{snakemake(folder).seconds:.1f} s")
+
+
+def against_numba(trials=50_000_000, timed=2_000_000):
+    rng, out = np.random.default_rng(1), np.zeros((1, timed), np.int64)
+    (seconds,) = best_seconds(lambda: by_hand.stairs(rng, out), rounds=3)
+    theirs, ours = (
+        seconds * trials / timed,
+        run_once(staircase(trials), cores=1, pinned=True).seconds,
+    )
+    verdict = f"{ours:.1f} s; Numba by hand {theirs:.1f} s; {theirs / ours:.2f}x"
+    row("50 million staircase trials on one core, from cold", verdict)
+
+
+def tiny_shards(count=2000):
+    run = run_once(staircase(100 * count, more="keep_walks: 0"), "shard_trials=100")
+    row(
+        f"{count:,} shards of 100 trials",
+        f"{run.seconds:.1f} s, {1000 * run.seconds / count:.1f} ms a shard",
+    )
+
+
+def two_cores():
+    sweep = staircase(50_000_000, seeds="[1, 2, 3, 4]")
+    one, two = run_once(sweep, cores=1, pinned=True).seconds, run_once(sweep, cores=2).seconds
+    row("200 million trials, one core and two", f"{one:.1f} s and {two:.1f} s; {one / two:.2f}x")
+
+
+def main():
+    for measure in (default_run, against_numba, tiny_shards, two_cores):
+        measure()

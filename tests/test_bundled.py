@@ -1,0 +1,47 @@
+"""The bundled experiments and examples, simulated and solved, against independent answers."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+import oddsmith
+from oddsmith.experiment.overrides import point_with
+from oddsmith.experiment.project import Project
+from oddsmith.pipeline.direct import run_experiment
+
+ANSWERS = json.loads((ROOT / "tests/data/answers.json").read_text())
+
+
+@pytest.mark.parametrize("path", ANSWERS)
+def test_known_answers(path, tmp_path):
+    experiment = Project(ROOT).load(str(ROOT / "config" / f"{path}.yaml"))
+    asked = [
+        point_with(
+            experiment, [f"{name}={value}" for name, value in known.get("params", {}).items()]
+        )
+        for known in ANSWERS[path]
+    ]
+    points = tuple(point for point in experiment.points if point in [experiment.baseline, *asked])
+    run_experiment(
+        replace(experiment, points=points, seeds=(1,), trials=(5000,), keep_walks=2), tmp_path
+    )
+    results = oddsmith.load(experiment.name, tmp_path)
+    summary = results.summary()
+    for point, known in zip(asked, ANSWERS[path], strict=True):
+        wanted = pd.Series(experiment.cells(point) | {"question": known["question"]})
+        (row,) = summary[(summary[wanted.index] == wanted).all(axis=1)].itertuples()
+        assert row.exact == pytest.approx(known["value"], rel=1e-9, abs=0)
+        if "fraction" in known:
+            assert row.exact_fraction == known["fraction"]
+    for table in (summary, results.comparison(), *map(results.table, experiment.questions)):
+        assert table["agrees"].all() and table["formula_holds"].all()
+    assert summary["agrees"].notna().all()
+    assert summary["formula_holds"].notna().sum() == len(experiment.text.formulas) * len(points)
+
+
+def test_the_legacy_experiment_gives_the_scripts_figure(tmp_path):
+    run_experiment(Project(ROOT).load("stairs-legacy"), tmp_path)
+    assert oddsmith.load("stairs-legacy", tmp_path).table("win")["estimate"].tolist() == [0.7814]

@@ -1,0 +1,136 @@
+"""The real Snakemake: its cache, its errors, and its independence of cores and shards."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT, SNAKEMAKE, answer_tables, make_project, run
+
+import oddsmith
+
+GAME = """\
+title: A walk
+params: {sides: 4, goal: 5}
+setup: |
+  step = 0
+turn: |
+  step += d(sides)
+repeat: 3
+questions:
+  far: probability(step > goal)
+sweep:
+  sides: [6]
+seeds: [1]
+trials: 500
+keep_walks: 5
+"""
+
+
+class Driver:
+    def __init__(self, folder, forgets):
+        self.folder, self.forgets = make_project(folder, game=GAME), forgets
+        self.results = folder / "results"
+
+    def times(self):
+        files = (p for p in self.results.rglob("*") if p.is_file() and p.name != "lock")
+        return {str(p.relative_to(self.results)): p.stat().st_mtime_ns for p in files}
+
+    def run(self, *edits):
+        """Edit the experiment, run, and return the files that were written."""
+        path = self.folder / "config/experiments/game.yaml"
+        for old, new in edits:
+            assert old in path.read_text()
+            path.write_text(path.read_text().replace(old, new))
+        if self.forgets:
+            shutil.rmtree(self.folder / ".snakemake", ignore_errors=True)
+        before = self.times()
+        self.output = run(self.folder, *SNAKEMAKE)
+        return {name for name, time in self.times().items() if before.get(name) != time}
+
+    def raw_of(self, query):
+        return set(oddsmith.load("game", self.results).runs().query(query)["raw_path"])
+
+    def sides(self):
+        return sorted(set(oddsmith.load("game", self.results).summary()["sides"]))
+
+
+def under(prefix, names):
+    return {name for name in names if name.startswith(prefix)}
+
+
+@pytest.mark.parametrize("forgets", [False, True], ids=["with .snakemake", "without"])
+def test_the_cache(tmp_path, forgets):
+    driver = Driver(tmp_path, forgets)
+    assert len(under("raw/", driver.run())) == 4
+    assert "far: " in driver.output and len(driver.output.splitlines()) < 15
+    assert driver.run() == set() and "far: " in driver.output
+
+    written = driver.run(("[6]", "[6, 8]"))
+    assert under("raw/", written) == driver.raw_of("sides == 8")
+    assert len(under(".work/exact/", written)) == 1 and driver.sides() == [4, 6, 8]
+
+    written = driver.run(("seeds: [1]", "seeds: [1, 2]"))
+    assert under("raw/", written) == driver.raw_of("seed == 2")
+    assert not under(".work/exact/", written)
+
+    written = driver.run(
+        ("step = 0", "step=0  # the bottom"),
+        ("A walk", "Renamed"),
+        ("> goal", ">= goal"),
+        ("[6, 8]", "[8]"),
+    )
+    assert not under("raw/", written) and driver.sides() == [4, 8]
+    assert "Renamed" in (driver.results / "game/report.html").read_text()
+
+    tables, lost = answer_tables(driver.results / "game"), min(driver.raw_of("seed == 1"))
+    content = (driver.results / lost).read_bytes()
+    (driver.results / lost).unlink()
+    assert under("raw/", driver.run()) == {lost}
+    assert (driver.results / lost).read_bytes() == content
+    assert answer_tables(driver.results / "game") == tables
+
+    assert under("raw/", driver.run(("step=0", "step = 1"))) == driver.raw_of("seed > 0")
+
+
+def test_cores_and_shards_do_not_show_and_only_keeps_the_rest(tmp_path):
+    make_project(tmp_path, game=GAME, other="extends: game\ntitle: The other one\nsweep: {}")
+    run(tmp_path, *SNAKEMAKE)
+    tables, figures = answer_tables(tmp_path / "results/game"), tmp_path / "results/other/figures"
+    drawn = {path: path.stat().st_mtime_ns for path in figures.iterdir()}
+    run(tmp_path, "snakemake", "--cores", "1", "--config", "only=game", "shard_trials=170")
+    assert len(oddsmith.load("game", tmp_path / "results").runs()) == 8
+    assert answer_tables(tmp_path / "results/game") == tables
+    assert {path: path.stat().st_mtime_ns for path in figures.iterdir()} == drawn
+    assert "The other one" in (tmp_path / "results/index.html").read_text()
+
+
+def test_a_bad_file_stops_the_run_before_any_job(tmp_path):
+    make_project(tmp_path, game=GAME, broken=GAME.replace("d(sides)", "d(sdies)"))
+    output = run(tmp_path, *SNAKEMAKE, status=2)
+    assert "config/experiments/broken.yaml:6: unknown name 'sdies'. Did you mean 'sides'?" in output
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("repeat: 3", "until: step < 0", "game.yaml:7: more than 1,000,000 turns"),
+        ("step += d(sides)", "step = step * 2 + 2**61", "game.yaml:6: overflow"),
+        ("step += d(sides)", "while True: pass", "game.yaml:6: more than 10,000,000 loop steps"),
+    ],
+)
+def test_a_game_that_fails_says_where(tmp_path, old, new, message):
+    make_project(tmp_path, game=GAME.replace(old, new).replace("sides: [6]", "goal: [6]"))
+    output = run(tmp_path, *SNAKEMAKE, status=1)
+    assert message in output and "seed 1, trial 0" in output
+    assert not list((tmp_path / "results").glob("raw/*/*/*"))
+
+
+def test_parsing_the_snakefile_loads_no_heavy_library():
+    script = "import sys, oddsmith.pipeline.jobs; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True
+    ).stdout.split()
+    assert "oddsmith.pipeline.jobs" in loaded
+    assert not {"numba", "scipy", "matplotlib", "pandas"} & set(loaded)
