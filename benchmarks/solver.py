@@ -1,4 +1,4 @@
-"""The exact solver beside icepool. Each side starts with empty caches, and the answers must match."""
+"""The exact solver beside icepool. Both start with empty caches, and the answers must match."""
 
 import gc
 import multiprocessing
@@ -44,7 +44,12 @@ def stairs():
 
 
 def birthdays():
-    return d(365).pool(23).unique().size().probability("<", 23)
+    """As a chain on the number of different days. As a pool, icepool needs seconds."""
+
+    def child(days):
+        return icepool.Die({-1: days, days + 1: 365 - days}) if days >= 0 else -1
+
+    return icepool.Die([0]).map(child, repeat=23, star=False).probability(-1)
 
 
 def risk():
@@ -129,10 +134,10 @@ def main():
     for name, (game, peer) in cases().items():
         seconds, answer = min(in_fresh_process(ours, *game) for _ in range(ROUNDS))
         if (first := in_fresh_process(peer)) is None:
-            row(name, f"{seconds:.3f}", f"over {GIVE_UP_SECONDS}", "")
+            row(name, f"{seconds:.4f}", f"over {GIVE_UP_SECONDS}", "")
             continue
         theirs, their_answer = min(
             [first, *(in_fresh_process(peer) or first for _ in range(ROUNDS - 1))]
         )
         assert answer == their_answer, name
-        row(name, f"{seconds:.3f}", f"{theirs:.3f}", f"{theirs / seconds:.1f}x")
+        row(name, f"{seconds:.4f}", f"{theirs:.4f}", f"{theirs / seconds:.1f}x")

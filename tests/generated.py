@@ -171,7 +171,7 @@ class Generator:
 
 
 def generate(seed, size, draws, turns):
-    """The rule texts of a game with about `size` statements and at most `draws` places that draw."""
+    """The rule texts of a game of about `size` statements, with at most `draws` that draw."""
     generator = Generator(seed, draws)
     start = ["a = d(2)", "b = 0", "flag = False", 'tag = "blue"', "xs = [1, 0, 2]"]
     turn = generator.block(2, size)
@@ -201,7 +201,7 @@ class _AsPython(ast.NodeTransformer):
 
 
 def play_in_python(texts, stream, trial):
-    """One trial's turns and state, by `exec`, with the draws written straight from their definitions."""
+    """One trial's turns and state, by `exec`, with draws written from their definitions."""
 
     def pick(weights):
         ticket = stream.below(sum(weights))

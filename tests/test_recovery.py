@@ -1,4 +1,4 @@
-"""After any fault, a plain run gives the tables of a clean one. ODDSMITH_KILLS sets how many kills."""
+"""After any fault, a plain run gives the tables of a clean one. ODDSMITH_KILLS counts the kills."""
 
 import errno
 import os

@@ -150,10 +150,12 @@ def test_floats_keep_within_their_bound(game, expected):
 
 def test_rounded_elimination_does_not_cancel():
     game = dict(
-        setup="bank = 1000", turn="bank += 1 if chance(0.473113) else -1", until="bank in [0, 2000]"
+        setup="bank = 1000",
+        turn="bank += 1 if chance(0.473113000000001) else -1",
+        until="bank in [0, 2000]",
     )
     exact = Rules(**game, q="probability(bank == 2000)").solved()["q"]
-    expected = 1 / (1 + F(526_887, 473_113) ** 1000)
+    expected = 1 / (1 + F(526_886_999_999_999, 473_113_000_000_001) ** 1000)
     assert exact.method == "float"
     assert abs(F(exact.rows[()].value) - expected) <= exact.rows[()].error < 1e-12 * expected
 

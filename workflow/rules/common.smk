@@ -18,7 +18,7 @@ wildcard_constraints:
 
 
 onstart:
-    pipeline.start(workflow.resource_settings.cores or 1)
+    pipeline.start(workflow.resource_settings.cores or 1, workflow.execution_settings.keep_going)
 
 
 onsuccess:

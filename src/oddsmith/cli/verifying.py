@@ -30,7 +30,7 @@ def verify_all(targets: list[str], seed: int | None, results: Path) -> int:
                 print(error, file=sys.stderr)
                 statuses.append(error.exit_status)
     finally:
-        workers.shutdown(cancel_futures=True)
+        workers.stop()
     if not statuses:
         raise InputError(f"seed {seed} was not run in any of these. See runs.csv for the seeds.")
     return 1 if 1 in statuses else max(statuses)

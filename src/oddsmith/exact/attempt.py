@@ -43,6 +43,7 @@ class Attempt:
     limits: Limits
     is_rounding: bool
     cut_bits: int  # a tail is cut where its probability falls below 2 ** -cut_bits
+    is_boundless: bool = False  # some chain has had too many states to list
     work: float = 0
     arithmetic: float = 0
     rounding: float = 0  # bounds the relative error from steps taken in float64

@@ -57,10 +57,10 @@ class Chain:
         """The rows of all the states in reach, unless there are too many."""
         rows: dict[int, Row] = {}
         pending = [self.number(state) for state in start]
-        seen, allowed = set(pending), self.attempt.work + self.attempt.limits.solver_work / 2
+        seen, allowed = set(pending), self.attempt.work + self.attempt.limits.solver_work / 4
         for number in pending:
             if self.is_boundless or len(seen) > most + len(start) or self.attempt.work > allowed:
-                self.is_boundless = True
+                self.is_boundless = self.attempt.is_boundless = True
                 return None
             rows[number] = self.row(number)
             pending += (fresh := [n for n in rows[number] if n not in seen and not self.is_exit[n]])

@@ -24,6 +24,7 @@ from oddsmith.exact.slicing import live_before
 from oddsmith.language.dice import Die, checked_chance, compile_die
 from oddsmith.language.evaluate import Evaluator
 from oddsmith.language.program import (
+    TRUE,
     Assign,
     Block,
     Chance,
@@ -94,10 +95,22 @@ class Flow(ABC):
         return step
 
     def block(self, block: Block, live: Live, labels: Labels) -> Step:
-        steps = []
-        for statement in reversed(block):
-            steps.append(self._statement(statement, live, labels))
-            live = self.live_before((statement,), live, labels)
+        steps, rest = [], list(block)
+        while rest:
+            match rest[-2:]:
+                case [Chance(var) as chance, If(test, body, otherwise) as branch] if (
+                    test == var
+                    and (
+                        var.name not in self.live_before((If(TRUE, body, otherwise),), live, labels)
+                    )
+                ):
+                    steps.append(self._toss(chance, branch, live, labels))
+                    done: Block = (chance, branch)
+                case _:
+                    steps.append(self._statement(rest[-1], live, labels))
+                    done = (rest[-1],)
+            del rest[-len(done) :]
+            live = self.live_before(done, live, labels)
         steps = steps[::-1] or [self.forgetting(live)]
 
         def step(states: Distribution, exits: Exits) -> Distribution:
@@ -167,12 +180,29 @@ class Flow(ABC):
             sides: tuple[Distribution, Distribution] = ({}, {})
             for state, weight, holds in self.evaluated(test, cost, states, exits):
                 sides[not holds][state] = weight
-            result = yes(sides[0], exits) if sides[0] else {}
-            for state, weight in no(sides[1], exits).items() if sides[1] else ():
-                add_to(result, state, weight)
-            return result
+            return _both(yes, no, sides, exits)
 
         return step
+
+    def _toss(self, chance: Chance, branch: If, live: Live, labels: Labels) -> Step:
+        """`if chance(p):` splits each state's weight, with no variable to set and forget."""
+        outcomes_at = self._chances(chance)
+        yes, no = (self.block(body, live, labels) for body in (branch.body, branch.otherwise))
+
+        def step(states: Distribution, exits: Exits) -> Distribution:
+            sides: tuple[Distribution, Distribution] = ({}, {})
+            for state, weight, (outcomes, _) in self.evaluated(outcomes_at, 4, states, exits):
+                for holds, share in outcomes:
+                    sides[not holds][state] = weight * share
+            return self._charged(_both(yes, no, sides, exits))
+
+        return step
+
+    def _charged(self, states: Distribution) -> Distribution:
+        """Pays for weights that have grown long."""
+        if states and (extra := self.attempt.cost(next(iter(states.values()))) - 1) > 0:
+            self.attempt.calculate(extra * len(states))
+        return states
 
     def _draw(self, draw: Draw | Chance, live: Live) -> Step:
         outcomes_at = self._chances(draw) if isinstance(draw, Chance) else self._rolls(draw)
@@ -187,9 +217,7 @@ class Flow(ABC):
                 for value, chance in outcomes:
                     after, share = changed(state, value), weight * chance
                     result[after] = result[after] + share if after in result else share
-            if result and (extra := attempt.cost(next(iter(result.values()))) - 1) > 0:
-                attempt.calculate(extra * len(result))
-            return result
+            return self._charged(result)
 
         return step
 
@@ -203,9 +231,10 @@ class Flow(ABC):
                 (holds, self.attempt.ratio(ways, bottom)) for holds, ways in sides if ways
             ], None
 
-        return lambda state: outcomes(
-            *checked_chance(value(state), chance.place).as_integer_ratio()
-        )
+        def outcomes_at(state: State) -> _Outcomes:
+            return outcomes(*checked_chance(value(state), chance.place).as_integer_ratio())
+
+        return _once(outcomes_at) if chance.value.is_constant else outcomes_at
 
     def _rolls(self, draw: Draw) -> Callable[[State], _Outcomes]:
         name, die_at = draw.var.name, compile_die(draw, self.evaluator)
@@ -230,10 +259,11 @@ class Flow(ABC):
                 known = self._outcomes[key] = outcomes(die, state)
             return known
 
-        return outcomes_at
+        is_fixed = not read and all(expr.is_constant for expr in draw.roll.inputs.values())
+        return _once(outcomes_at) if is_fixed else outcomes_at
 
     def _reading(self, summary: Summary, state: State) -> Reading:
-        with_face = self.slots | {summary.var: len(state)}
+        with_face = self.slots | {summary.var: -1}
         evaluator = Evaluator(self.evaluator.point, self.attempt.limits, with_face)
         item = evaluator.compile(summary.item)
         windows = tuple(
@@ -241,6 +271,24 @@ class Flow(ABC):
             for name, args in summary.windows
         )
         return Reading(summary.kind, windows, lambda face: item((*state, face)))
+
+
+def _both(
+    yes: Step, no: Step, sides: tuple[Distribution, Distribution], exits: Exits
+) -> Distribution:
+    few, many = (
+        step(side, exits) if side else {} for step, side in zip((yes, no), sides, strict=True)
+    )
+    few, many = (few, many) if len(few) < len(many) else (many, few)
+    for state, weight in few.items():
+        add_to(many, state, weight)
+    return many
+
+
+def _once(outcomes_at: Callable[[State], _Outcomes]) -> Callable[[State], _Outcomes]:
+    """For a draw that reads nothing of the state."""
+    fixed = cache(lambda: outcomes_at(()))
+    return lambda state: fixed()
 
 
 def _leaving(way_out: Callable[[State], Exit]) -> Step:

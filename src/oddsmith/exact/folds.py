@@ -5,11 +5,11 @@ import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, groupby
 from typing import Any, TypeAlias
 
-from flint import fmpz_poly
+from flint import fmpz, fmpz_poly
 
 from oddsmith.exact.attempt import Attempt
 from oddsmith.language.dice import Die
@@ -67,10 +67,9 @@ def _merged(sizes: tuple[int, ...], more: tuple[int, ...]) -> tuple[int, ...]:
 
 def _first_roll(die: Die, attempt: Attempt) -> Ways:
     attempt.spend(len(die.faces) / 4, len(die.faces))
-    weights: dict[Value, int] = defaultdict(int)
-    for face, weight in zip(die.faces, die.weights or [1] * len(die.faces), strict=True):
-        if weight:
-            weights[face] += weight
+    weights: dict[Value, int] = Counter(() if die.weights else die.faces)
+    for face, weight in zip(die.faces, die.weights or (), strict=False):
+        weights[face] += weight
     if die.reroll:
         failing = sum(face in die.rerolled for face in weights)
         once = failing if die.reroll == "ro" else 0
@@ -166,6 +165,8 @@ class _Folding:
         attempt.spend(self.size * len(readings) / 4)
         self.folds = [_Fold(reading, self.size) for reading in readings]
         self.end = max((fold.end for fold in self.folds), default=0)
+        self._moves = lru_cache(maxsize=self.size + 1)(self._list_moves)
+        self._shape = [(fold.kind, fold.is_whole) for fold in self.folds]
         combiners = [fold.combine for fold in self.folds]
         self.is_single = len(combiners) == 1  # then a state is not wrapped in a tuple
         self.combine: Callable[[Any, Any], Any] = (
@@ -187,19 +188,14 @@ class _Folding:
         for face, count in sorted(Counter(self.given).items(), reverse=True):
             state = self.combine(state, self._addition(self._marks(face), placed, count))
             placed += count
-        ends = self._as_polynomial(state, weights) or self._face_by_face(
-            {placed: {state: 1}}, weights
-        )
+        ends = self._as_polynomial(state, weights) or self._as_occupancy(weights)
+        ends = ends or self._face_by_face({placed: {state: 1}}, weights)
         states = (((s,) if self.is_single else s, ways) for s, ways in ends.items())
         return {tuple(map(_Fold.finish, self.folds, s)): ways for s, ways in states}
 
     def _as_polynomial(self, state: Any, weights: dict[Value, int]) -> dict[Any, int]:
         """A plain total is a power of the die's polynomial. Nothing, where that does not apply."""
-        if (
-            self.deal
-            or not weights
-            or [(f.kind, f.is_whole) for f in self.folds] != [("sum", True)]
-        ):
+        if self.deal or not weights or self._shape != [("sum", True)]:
             return {}
         marks = {face: self.folds[0].mark(face) for face in weights}
         count, low = self.size - len(self.given), min(marks.values())
@@ -213,6 +209,19 @@ class _Folding:
             coefficients[int(marks[face] - low)] += weight
         powers = (fmpz_poly(coefficients) ** count).coeffs()
         return {state + low * count + at: int(ways) for at, ways in enumerate(powers) if ways}
+
+    def _as_occupancy(self, weights: dict[Value, int]) -> dict[Any, int]:
+        """How many faces of a fair die turn up is a Stirling number. Nothing, for other folds."""
+        if (
+            self.deal
+            or self.given
+            or self._shape != [("distinct", True)]
+            or set(weights.values()) != {1}
+        ):
+            return {}
+        shown = range(1, min(self.size, len(weights)) + 1)
+        self.attempt.spend(len(shown) * (1 + self.size**2 / 2000))
+        return {k: math.perm(len(weights), k) * int(fmpz.stirling_s2(self.size, k)) for k in shown}
 
     def _classes(self, weights: dict[Value, int]) -> Iterator[tuple[tuple[Value, ...], int, int]]:
         """Runs of faces that no fold tells apart: their marks, one's weight, and how many."""
@@ -257,28 +266,30 @@ class _Folding:
         result: _Layers = defaultdict(lambda: defaultdict(int))
         combine = self.combine
         cost = (0.3 if self.is_single else 1.2) * (1 + self.size / 200)
+        held = 0
         for placed, layer in layers.items():
-            factors = self._factors(placed, weight, left)
-            self.attempt.spend(
-                len(factors) * (len(layer) + 4) * cost, sum(map(len, result.values()))
-            )
-            for count, factor in factors.items():
-                added, target = self._addition(marks, placed, count), result[placed + count]
+            moves = self._moves(marks, placed, weight, left)
+            self.attempt.spend(len(moves) * (len(layer) + 1) * cost, held)
+            for reached, added, factor in moves:
+                target = result[reached]
                 for state, ways in layer.items():
                     target[combine(state, added)] += ways * factor
+            held = sum(map(len, result.values()))
         return result
 
-    def _factors(self, placed: int, weight: int, left: int | None) -> dict[int, int]:
-        """The ways for each number of the free dice to show a face."""
+    def _list_moves(
+        self, marks: tuple[Value, ...], placed: int, weight: int, left: int | None
+    ) -> list[tuple[int, Any, int]]:
+        """For each number that show a face: the dice then placed, what is added, and the ways."""
         free, factors = self.size - placed, defaultdict[int, int](int)
-        self.attempt.spend(free / 4)
+        self.attempt.spend(free)
         for count in range(max(1, free if left == 0 else 1), free + 1):
             ways = math.comb(weight, count) if self.deal else math.comb(free, count) * weight**count
             if left is not None and placed + count >= self.end:  # the rest are never read
                 ways, count = ways * self._ways_to_fill(free - count, left), free
             if ways:
                 factors[count] += ways
-        return factors
+        return [(placed + n, self._addition(marks, placed, n), ways) for n, ways in factors.items()]
 
     def _ways_to_fill(self, count: int, weight: int) -> int:
         return math.comb(weight, count) if self.deal else int(weight**count)

@@ -24,7 +24,8 @@ class Repetition:
     def __init__(self, flow: "LoopFlow", chain: Chain, has_counter: bool) -> None:
         self.chain = chain
         self._is_outermost = flow.depth == 0  # so rounding errors are not fed into another loop
-        self._most = _FIRST_LOOK if has_counter else flow.attempt.limits.solver_states
+        is_doubtful = has_counter or flow.attempt.is_boundless
+        self._most = _FIRST_LOOK if is_doubtful else flow.attempt.limits.solver_states
 
     def stepper(self) -> Stepper:
         return Stepper(self.chain, in_floats=self._is_outermost)

@@ -61,20 +61,24 @@ class _Solver:
         if known is None or (
             isinstance(known, Endings) and known.lost and known.cut_bits != cut_bits
         ):
-            try:
-                try:
-                    known = solve_task(task, self.point, Attempt(self.limits, False, cut_bits))
-                except TooCostlyError:
-                    known = solve_task(task, self.point, Attempt(self.limits, True, cut_bits))
-            except TooCostlyError:
-                known = TooBigError("its arithmetic passes limits.solver_work")
-            except TooBigError as error:
-                known = error
+            known = self._attempt(task, cut_bits)
             if task not in self._solved or isinstance(known, Endings):
                 self._solved[task] = known
         if isinstance(known, TooBigError):
             raise known
         return known
+
+    def _attempt(self, task: Task, cut_bits: int) -> Endings | TooBigError:
+        """In fractions, and then rounded with what is left of the budget."""
+        attempt = Attempt(self.limits, False, cut_bits)
+        for attempt.is_rounding in (False, True):
+            try:
+                return solve_task(task, self.point, attempt)
+            except TooCostlyError:
+                attempt.arithmetic, attempt.work = 0, attempt.work / 2
+            except TooBigError as error:
+                return error
+        return TooBigError("its arithmetic passes limits.solver_work")
 
     def _size(self, expr: Expr) -> float:
         """Bounds the bits of the value's numerator and denominator, in any game at all."""

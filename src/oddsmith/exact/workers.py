@@ -21,6 +21,11 @@ class Workers(ProcessPoolExecutor):
         count = min(os.cpu_count() or 1, most or 32)
         super().__init__(count, multiprocessing.get_context("spawn"), _follow_parent)
 
+    def stop(self) -> None:
+        """At once, even in the middle of a point."""
+        for process in list((self._processes or {}).values()):
+            process.kill()
+
     def solve(self, experiment: Experiment, point: Point) -> Future[dict[str, Exact]]:
         return self.submit(
             _solve, experiment.text, experiment.param_types, point, experiment.limits

@@ -4,18 +4,19 @@ import json
 import logging
 import shutil
 from collections.abc import Mapping
+from concurrent.futures import BrokenExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from oddsmith.errors import InputError, exiting_on_error
+from oddsmith.errors import InputError, OddsmithError, exiting_on_error
 from oddsmith.exact.workers import Workers
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan, Recipe, Shard, fingerprint
 from oddsmith.experiment.project import Project
 from oddsmith.language.program import Point
 from oddsmith.pipeline import steps
-from oddsmith.pipeline.console import Console
+from oddsmith.pipeline.console import Console, ReportedError
 from oddsmith.pipeline.keys import WORK, code_version, exact_paths, report_stamp, tables_stamp
 from oddsmith.pipeline.lock import lock_results
 from oddsmith.report.headlines import headline_text
@@ -57,6 +58,7 @@ class Pipeline:
                 f"there are no experiments. Add a file to {project.folder}; "
                 "config/examples has some to copy."
             )
+        self._keeps_going = self._has_failed = False
         self.console = Console(self.show_headlines, is_quiet)
         self._exact = {name: exact_paths(plan) for name, plan in self.plans.items()}
         self._shards: dict[str, tuple[Recipe, Shard]] = {}
@@ -131,16 +133,32 @@ class Pipeline:
         """For a job on a cluster, which runs without `start`."""
         return Workers(1)
 
-    def start(self, cores: int) -> None:
-        self._workers = Workers(cores)
+    def start(self, cores: int, keeps_going: bool) -> None:
+        self._workers, self._keeps_going = Workers(cores), keeps_going
 
     def simulate(self, output: str, log: str) -> None:
-        with self.console.reporting(log):
-            steps.simulate(*self._shards[output], RESULTS)
+        try:
+            with self.console.reporting(log):
+                steps.simulate(*self._shards[output], RESULTS)
+        except ReportedError:
+            if not self._keeps_going:  # the run is over, and must not wait for an endless game
+                self._has_failed = True
+                self._workers.stop()
+            raise
 
     def solve(self, output: str, log: str) -> None:
         with self.console.reporting(log):
-            steps.write_solution(Path(output), self._workers.solve(*self._points[output]).result())
+            try:
+                if not self._has_failed:
+                    answers = self._workers.solve(*self._points[output]).result()
+                    return steps.write_solution(Path(output), answers)
+            except BrokenExecutor:
+                if not self._has_failed:
+                    message = (
+                        "the solver was killed, perhaps for memory. Run again with fewer cores."
+                    )
+                    raise OddsmithError(message) from None
+        raise ReportedError
 
     def tabulate(self, name: str, threads: int, log: str) -> None:
         with self.console.reporting(log):
