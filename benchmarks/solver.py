@@ -1,6 +1,5 @@
 """The exact solver beside icepool. Both start with empty caches, and the answers must match."""
 
-import gc
 import multiprocessing
 import time
 from dataclasses import replace
@@ -104,40 +103,54 @@ def cases():
     }
 
 
-def ours(text, types, point):
-    exact = solve(check_game(text, types, point, Limits()), point, Limits())["q"]
-    return Fraction(exact.rows[()].fraction)
+def ours(game, point):
+    return Fraction(solve(game, point, Limits())["q"].rows[()].fraction)
 
 
-def in_fresh_process(work, *args):
+def warm_up():
+    """Something else on both sides, so that neither pays for its first use of the process."""
+    rules = written("mean(x)", setup="x = len(set(dice(2, 3)))", turn="x += d(2)", repeat="2")
+    ours(check_game(*rules, Limits()), {})
+    d(3).map(lambda x: icepool.Die({x: 1, x + 1: 2}), repeat=2, star=False).probability(3)
+
+
+def timed(name, side, sender):
+    game, peer = cases()[name]
+    checked = check_game(*game, Limits())  # as Python has already compiled the peer's code
+    warm_up()
+    sender.send("ready")
+    start = time.process_time()
+    answer = ours(checked, game[2]) if side == "ours" else peer()
+    sender.send((time.process_time() - start, answer))
+
+
+def in_fresh_process(name, side):
     """The CPU time and the answer, or None if it takes too long."""
-    context = multiprocessing.get_context("fork")
+    context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
-
-    def timed():
-        start = time.process_time()
-        answer = work(*args)
-        sender.send((time.process_time() - start, answer))
-
-    process = context.Process(target=timed)
-    gc.freeze()  # or the child's first collection copies every page of this process
+    process = context.Process(target=timed, args=(name, side, sender))
     process.start()
     sender.close()
+    receiver.recv()
     result = receiver.recv() if receiver.poll(GIVE_UP_SECONDS) else None
     process.kill()
     process.join()
     return result
 
 
+def best(name, side):
+    first = in_fresh_process(name, side)
+    return first and min(
+        [first, *(in_fresh_process(name, side) or first for _ in range(ROUNDS - 1))]
+    )
+
+
 def main():
     row("question", "Oddsmith, s", "icepool, s", "ratio")
-    for name, (game, peer) in cases().items():
-        seconds, answer = min(in_fresh_process(ours, *game) for _ in range(ROUNDS))
-        if (first := in_fresh_process(peer)) is None:
+    for name in cases():
+        (seconds, answer), theirs = best(name, "ours"), best(name, "peer")
+        if theirs is None:
             row(name, f"{seconds:.4f}", f"over {GIVE_UP_SECONDS}", "")
-            continue
-        theirs, their_answer = min(
-            [first, *(in_fresh_process(peer) or first for _ in range(ROUNDS - 1))]
-        )
-        assert answer == their_answer, name
-        row(name, f"{seconds:.4f}", f"{theirs:.4f}", f"{theirs / seconds:.1f}x")
+        else:
+            assert answer == theirs[1], name
+            row(name, f"{seconds:.4f}", f"{theirs[0]:.4f}", f"{theirs[0] / seconds:.1f}x")

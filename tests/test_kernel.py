@@ -119,3 +119,21 @@ def test_one_kernel_serves_a_sweep_and_holds_none_of_the_users_text():
     }
     assert len(sources) == 1
     assert not any(word in next(iter(sources)) for word in ("players", "chips", "secret", "label"))
+
+
+def test_parked_trials_keep_their_rolls_and_their_steps():
+    turn = "while d(3) > 1:\n    x += 1\nx += d(5) - 3\nif turns > most:\n    x //= 0"
+    game = dict(setup="x = d(4)", turn=turn, until="x % 11 == 0")
+    rules = Rules({"most": 10**6}, **game)
+    for count in (1, 8, 9, 1003):
+        assert rules.compiled(4, count) == rules.interpreted(4, count)
+    for failing in (
+        Rules({"most": 50}, **game),
+        Rules({"most": 10**6}, Limits(loop_steps=170), **game),
+    ):
+        first = next(
+            game for game in map(Recorder(failing.recipe, 4).record, range(5000)) if game.error
+        )
+        with pytest.raises(GameError) as caught:
+            failing.compiled(4, 5000)
+        assert first.trial > 8 and str(caught.value) == str(first.error)

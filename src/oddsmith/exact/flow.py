@@ -168,7 +168,8 @@ class Flow(ABC):
         def step(states: Distribution, exits: Exits) -> Distribution:
             result: Distribution = {}
             for state, weight, new in self.evaluated(value, cost, states, exits):
-                add_to(result, changed(state, new), weight)
+                after = changed(state, new)
+                result[after] = result[after] + weight if after in result else weight
             return result
 
         return step

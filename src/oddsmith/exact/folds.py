@@ -68,6 +68,8 @@ def _merged(sizes: tuple[int, ...], more: tuple[int, ...]) -> tuple[int, ...]:
 def _first_roll(die: Die, attempt: Attempt) -> Ways:
     attempt.spend(len(die.faces) / 4, len(die.faces))
     weights: dict[Value, int] = Counter(() if die.weights else die.faces)
+    if not (die.weights or die.reroll):
+        return weights, die.total
     for face, weight in zip(die.faces, die.weights or (), strict=False):
         weights[face] += weight
     if die.reroll:
@@ -126,8 +128,8 @@ def pool_ways(die: Die, readings: list[Reading], attempt: Attempt) -> Ways:
             (only,) = _Folding(readings, 0, faces, False, attempt).run({})
             summaries[only] += ways
         return summaries, total
-    chains, each = _chains(die, attempt)
-    weights = {chain[0]: weight for chain, weight in chains.items()}
+    weights, each = (_chains if die.explode else _first_roll)(die, attempt)
+    weights = {chain[0]: weight for chain, weight in weights.items()} if die.explode else weights
     total = math.comb(each, count) if die.deal else each**count
     return _Folding(readings, count, (), die.deal, attempt).run(weights), total
 

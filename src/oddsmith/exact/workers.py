@@ -25,6 +25,7 @@ class Workers(ProcessPoolExecutor):
         """At once, even in the middle of a point."""
         for process in list((self._processes or {}).values()):
             process.kill()
+        self.shutdown()
 
     def solve(self, experiment: Experiment, point: Point) -> Future[dict[str, Exact]]:
         return self.submit(

@@ -149,16 +149,15 @@ class Pipeline:
     def solve(self, output: str, log: str) -> None:
         with self.console.reporting(log):
             try:
-                if not self._has_failed:
-                    answers = self._workers.solve(*self._points[output]).result()
-                    return steps.write_solution(Path(output), answers)
-            except BrokenExecutor:
-                if not self._has_failed:
-                    message = (
-                        "the solver was killed, perhaps for memory. Run again with fewer cores."
-                    )
-                    raise OddsmithError(message) from None
-        raise ReportedError
+                answers = self._workers.solve(*self._points[output]).result()
+            except RuntimeError as error:
+                if self._has_failed:
+                    raise ReportedError from None
+                if not isinstance(error, BrokenExecutor):
+                    raise
+                message = "the solver was killed, perhaps for memory. Run again with fewer cores."
+                raise OddsmithError(message) from None
+            steps.write_solution(Path(output), answers)
 
     def tabulate(self, name: str, threads: int, log: str) -> None:
         with self.console.reporting(log):

@@ -11,7 +11,7 @@ from oddsmith.experiment.plan import Recipe, Shard
 from oddsmith.language.evaluate import ENDLESS_LOOP
 from oddsmith.simulate.batch import Batch, Words, batch_rows
 from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_game, flatten
-from oddsmith.simulate.kernel import DOUBT, FIRST_LOOP, NEEDS_CAPACITY, WIDTH
+from oddsmith.simulate.kernel import DOUBT, FIRST_LOOP, NEEDS_CAPACITY, NEEDS_ORDER, WIDTH
 from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
@@ -42,6 +42,7 @@ class Player:
         self._constants = np.array(layout.words, np.int64)
         self._capacity = 64
         self._work = np.zeros(self._capacity * self._source.buffers * WIDTH, np.int64)
+        self._yard = np.zeros(self._source.yard_words, np.int64)
         self._stream = np.zeros(625, np.int64)  # MT19937's words and position
         if self._is_legacy:
             self._keep_twister(LegacyStream(seed))
@@ -104,10 +105,14 @@ class Player:
                     if walks is None or starts is None
                     else (walks.ctypes.data, walks.shape[1], starts.ctypes.data)
                 ),
+                self._yard.ctypes.data if len(self._yard) and walks is None else 0,
                 *(limits.turns, limits.loop_steps, limits.list_length),
             )
             if stopped == count:
                 return
+            if stopped == NEEDS_ORDER:
+                self._yard = self._yard[:0]
+                continue
             if stopped == NEEDS_CAPACITY:
                 self._capacity *= 4
                 self._work = np.zeros(4 * len(self._work), np.int64)

@@ -85,9 +85,9 @@ def _is_set(builder: Any, mask: Any) -> Any:
     return builder.icmp_signed("!=", mask, _each(0))
 
 
-def _some(builder: Any, mask: Any) -> Any:
-    packed = builder.bitcast(_is_set(builder, mask), ir.IntType(WIDTH))
-    return builder.icmp_unsigned("!=", packed, packed.type(0))
+def _packed(builder: Any, mask: Any) -> Any:
+    """A bit for each lane."""
+    return builder.zext(builder.bitcast(_is_set(builder, mask), ir.IntType(WIDTH)), _WORD)
 
 
 def _most(builder: Any, values: Any) -> Any:
@@ -182,7 +182,10 @@ below = _comparison("<", signed=False)
 select = _operation("vvvv", lambda b, mask, x, y: b.select(_is_set(b, mask), x, y))
 least = _operation("vvv", lambda b, x, y: b.select(b.icmp_signed("<", x, y), x, y))
 greatest = _operation("vvv", lambda b, x, y: b.select(b.icmp_signed(">", x, y), x, y))
-some = _operation("vb", _some)
+packed = _operation("vi", _packed)
+some = _operation("vb", lambda b, mask: b.icmp_unsigned("!=", _packed(b, mask), _WORD(0)))
+how_many = _operation("vi", lambda b, mask: b.ctpop(_packed(b, mask)))
+lowest_bit = _operation("ii", lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
 most = _operation("vi", _most)
 load = _operation("iiv", lambda b, at, offset: b.load(_vector_at(b, at, offset), align=8))
 store = _operation("iivn", lambda b, at, offset, x: b.store(x, _vector_at(b, at, offset), align=8))

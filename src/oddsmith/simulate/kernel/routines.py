@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from numba import njit
 
-from oddsmith.simulate.kernel import ROOM
+from oddsmith.simulate.kernel import ROOM, WIDTH, YARD_ROW
 from oddsmith.simulate.kernel import lanes as v
 
 Lanes: TypeAlias = Any
@@ -14,6 +14,27 @@ _routine = njit(
 )
 _SMALL_LIST = 8
 _MT_WORDS = 624
+
+
+@_routine
+def park(yard: int, rows: int, parked: int, playing: Lanes) -> int:
+    """Move the playing lanes, at most half, from the end of each row to those that are parked."""
+    lanes = v.packed(playing)
+    for at in range(WIDTH // 2):  # always that many, as a loop that varies is mispredicted
+        lane = YARD_ROW - WIDTH + v.lowest_bit(lanes | 1 << (WIDTH - 1))
+        for row in range(rows):
+            v.poke(yard, row * YARD_ROW + parked + at, v.peek(yard, row * YARD_ROW + lane))
+        lanes &= lanes - 1
+    return int(parked + v.how_many(playing))
+
+
+@_routine
+def unpark(yard: int, rows: int, parked: int) -> int:
+    """How many stay when a vector's worth go on. The last few are made up with copies."""
+    for at in range(parked, WIDTH):
+        for row in range(rows):
+            v.poke(yard, row * YARD_ROW + at, v.peek(yard, row * YARD_ROW))
+    return max(0, parked - WIDTH)
 
 
 @_routine
