@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import ROOT, Rules
 
 from oddsmith.experiment.plan import recipe_of
 from oddsmith.experiment.project import Project
@@ -73,3 +73,13 @@ def test_the_legacy_stream_is_that_of_numpy_scripts(stairs):
 
 def test_the_key_of_a_game_never_changes(stairs):
     assert stairs.key == "7b26b518285706a230fd2783"
+
+
+def test_a_key_has_the_params_that_the_rules_name_and_no_others():
+    game = Rules(
+        {"spare": 1, "level": 1, "sides": 6},
+        functions="def throw(unused):\n    return d(sides)",
+        setup="x = False\nx += throw(spare)",
+        q="quantile(x, level)",
+    ).game
+    assert game.rule_params == {"spare", "sides"}

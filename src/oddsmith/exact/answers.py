@@ -42,8 +42,7 @@ class Exact:
             "exact_fraction": fraction,
             "exact_method": self.method if row else "none",
             "exact_error": row.error if row else None,
-            "exact_note": self.note
-            or (None if row else "This cannot happen, so it has no answer."),
+            "exact_note": self.note or (None if row else "The solver found no game in this group."),
         }
 
     def to_data(self) -> dict[str, Any]:

@@ -47,7 +47,6 @@ class Context:
         self.point = point
         self.limits = limits
         self.functions: dict[str, tuple[ast.FunctionDef, Code]] = {}
-        self.consulted: set[str] = set()  # params whose values shaped the program
         self.types: dict[str, Type] = {}  # of variables; kept from one pass to the next
         self._total_size = 0  # over all passes
         self.restart()
@@ -55,6 +54,8 @@ class Context:
     def restart(self) -> None:
         """Begin a pass. Passes repeat until no variable's type widens."""
         self.problems = Problems()
+        self.named: set[str] = set()  # params that the text names, even if nothing comes of it
+        self.consulted: set[str] = set()  # params whose values shaped the program
         self.frame = Frame(Code(""), "")
         self.out: list[Statement] = []
         self.calls: list[str] = []

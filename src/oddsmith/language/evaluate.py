@@ -185,6 +185,7 @@ class Evaluator:
         is_counted = expr.counted or self.exact
         if is_last and expr.item == clause.var and clause.condition == TRUE and not is_counted:
             return source
+        cost = 1 + (expr.item.size + clause.condition.size) // 3 if self.exact else 1
         cell = self._bound[clause.var.name] = [None]
         condition = self.compile(clause.condition)
         inner = self.compile(expr.item) if is_last else self._items(expr, clauses[1:])
@@ -192,7 +193,7 @@ class Evaluator:
         def items(values: Values) -> Iterator[Value]:
             for cell[0] in source(values):
                 if is_counted:
-                    self.step(expr.place)
+                    self.step(expr.place, cost)
                 if not condition(values):
                     continue
                 if is_last:

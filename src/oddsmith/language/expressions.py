@@ -100,6 +100,7 @@ class ExpressionChecker(Context, ABC):
                 return Var(self.types.get(known.name, known.type), known.name)
             return known
         if name in self.params:
+            self.named.add(name)
             return Param(self.params[name], name)
         if name in ("true", "false"):
             return Const(BOOLEAN, name == "true")

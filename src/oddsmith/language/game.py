@@ -130,14 +130,14 @@ class _Pass:
         self.check_ending()
         ending = rules.get("until") or rules.get("repeat")
         program = Program(setup, turn, repeat, until, state, ending.start if ending else None)
-        rule_params = checker.consulted.union(*(expr.params for expr in program.expressions))
+        rule_params = frozenset(checker.named)
         questions, formulas = self.questions()
         return Game(
             program,
             questions,
             formulas,
             frozenset(checker.consulted),
-            frozenset(rule_params),
+            rule_params,
             frozenset(checker.labels),
             checker.sought_labels,
         )
