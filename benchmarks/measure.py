@@ -50,13 +50,19 @@ def scratch_project(**experiments):
         yield folder
 
 
-def snakemake(folder, *config, cores=8, pinned=False):
+def snakemake(folder, *config, cores=8, pinned=False, targets=()):
     """Kernels are cached inside the folder, so its first run is cold. `pinned` allows one CPU."""
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ODDSMITH_CACHE": str(folder / ".kernels"),
     }
-    command = ["snakemake", "--cores", str(cores), *(["--config", *config] if config else [])]
+    command = [
+        "snakemake",
+        *targets,
+        "--cores",
+        str(cores),
+        *(["--config", *config] if config else []),
+    ]
     if pinned:
         command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
     with (folder / "run.log").open("w") as log:

@@ -1,5 +1,7 @@
 """The whole workflow, with start-up, compiling, files, tables and report."""
 
+import shutil
+
 import numpy as np
 
 from benchmarks import by_hand
@@ -13,14 +15,19 @@ def default_run():
 
 
 def against_numba(trials=50_000_000, timed=2_000_000):
+    """The peer writes no file, and its time to compile is left out."""
     rng, out = np.random.default_rng(1), np.zeros((1, timed), np.int64)
     (seconds,) = best_seconds(lambda: by_hand.stairs(rng, out), rounds=3)
-    theirs, ours = (
-        seconds * trials / timed,
-        run_once(staircase(trials), cores=1, pinned=True).seconds,
-    )
-    verdict = f"{ours:.1f} s; Numba by hand {theirs:.1f} s; {theirs / ours:.2f}x"
-    row("50 million staircase trials on one core, from cold", verdict)
+    theirs = seconds * trials / timed
+    row("50 million staircase trials in Numba by hand", f"{theirs:.1f} s")
+    with scratch_project(bench=staircase(trials)) as folder:
+        whole = snakemake(folder, "only=bench", cores=1, pinned=True)
+        shutil.rmtree(folder / "results")
+        tables = snakemake(
+            folder, "only=bench", cores=1, pinned=True, targets=["results/bench/summary.csv"]
+        )
+    for name, run in (("to files and tables", tables), ("with compiling and the report", whole)):
+        row(f"the same on one core, {name}", f"{run.seconds:.1f} s; {theirs / run.seconds:.2f}x")
 
 
 def tiny_shards(count=2000):

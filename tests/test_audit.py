@@ -5,10 +5,10 @@ version must open and verify it as it is.
 import hashlib
 import json
 import shutil
+import struct
 import sys
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -79,11 +79,16 @@ def test_format_1_opens_whole_and_verifies(command):
 def test_the_digest_is_as_documented(command):
     table, parts = pq.ParquetFile(raw_path()).read(), []
     for name in table.column_names:
-        words = [
-            hashlib.sha256(x.encode()).digest()[:8] if isinstance(x, str) else np.int64(x).tobytes()
-            for x in table[name].to_pylist()
-        ]
-        parts.append(name.encode() + b"\n" + hashlib.sha256(b"".join(words)).digest())
+        last, steps, jumps = 0, b"", b""
+        for value in table[name].to_pylist():
+            if isinstance(value, str):
+                value = struct.unpack("<q", hashlib.sha256(value.encode()).digest()[:8])[0]
+            is_step = abs(value - last) <= 127
+            steps += struct.pack("b", value - last if is_step else -128)
+            jumps += b"" if is_step else struct.pack("<q", value)
+            last = value
+        hashes = (hashlib.sha256(stream).digest() for stream in (steps, jumps))
+        parts.append(name.encode() + b"\n" + b"".join(hashes))
     assert (
         hashlib.sha256(b"".join(parts)).hexdigest()
         == oddsmith.load("relay").runs()["raw_digest"][0]

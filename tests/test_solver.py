@@ -10,6 +10,7 @@ from oddsmith.language.types import Table
 
 F = Fraction
 SIX = {"setup": "hit = False", "turn": "hit = d(6) == 6", "until": "hit"}
+COIN = SIX | {"turn": "hit = d(2) == 1"}
 CASES = {
     "the highest two of 5, 3, 3": (dict(setup="x = sum(highest([5, 3, 3], 2))", q="mean(x)"), 8),
     "no dice": (dict(setup='x = roll("0d6")', q="mean(x)"), 0),
@@ -74,6 +75,8 @@ CASES = {
         ),
         F(3, 51),
     ),
+    "a quantile of the wait": (SIX | dict(q="quantile(turns, 0.95)"), 17),
+    "a median wait that is met exactly": (COIN | dict(q="quantile(turns, 0.5)"), 1),
     "a quick end": (SIX | dict(q="probability(turns <= 3)"), F(91, 216)),
     "a cost for each turn": (SIX | dict(q="mean(10 - turns / 2)"), 7),
     "the spread of a wait": (
@@ -132,7 +135,9 @@ ENDLESS = {
     "deep in its tail": (dict(setup='x = roll("1d6!")', q="probability(x > 300)"), F(1, 6**50)),
     "a counter": (dict(setup="n = 1\nwhile d(6) < 6:\n    n += 1", q="mean(n * n)"), 66),
     "an even wait": (SIX | dict(q="probability(turns % 2 == 0)"), F(5, 11)),
-    "a quantile of the wait": (SIX | dict(q="quantile(turns, 0.95)"), 17),
+    "a capped prize": (COIN | dict(q="mean(min(2 ** turns, 1024))"), 11),
+    "a discounted prize": (COIN | dict(q="mean(0.9 ** turns)"), F(9, 11)),
+    "a long wait": (SIX | dict(turn="hit = d(10000) == 1", q="quantile(turns, 0.5)"), 6932),
     "fractions too long to afford": (
         dict(setup="x = 0", turn="x = x != chance(0.000137)", repeat=20_000, q="probability(x)"),
         (1 - (1 - 2 * F(137, 10**6)) ** 20_000) / 2,

@@ -107,7 +107,9 @@ class _Job:
             n: OutcomeReader(q, recipe.program, values, experiment.limits)
             for n, q in questions.items()
         }
-        for stage, batch in self._stages(point, rows):
+        for stage, batch in self._stages(
+            point, rows, {at for r in readers.values() for at in r.columns}
+        ):
             found: dict[tuple[int, ...], Distinct] = {}
             readings: _Readings = {}
             for name, reader in readers.items():
@@ -122,7 +124,7 @@ class _Job:
                         self.counts.staged[point, name, seed, stage].add(tally)
             yield readings
 
-    def _stages(self, point: int, rows: int) -> Iterator[tuple[int, Batch]]:
+    def _stages(self, point: int, rows: int, wanted: set[int]) -> Iterator[tuple[int, Batch]]:
         """The file's batches, cut where a trial count ends."""
         recipe, trials = self.plan.recipes[point], self.plan.experiment.trials
         shard = Shard(recipe.key, "outcomes", self.span.seed, self.span.first, self.span.count)
@@ -130,7 +132,7 @@ class _Job:
         file.expect(shard)
         self.counts.digests[shard] = file.digest
         first, stop = shard.first, shard.first + shard.count
-        for batch in file.batches(recipe, "outcomes", rows):
+        for batch in file.outcomes(recipe, rows, wanted):
             if len(batch) != min(rows, stop - first):
                 break
             inner = [count - first for count in trials if first < count < first + len(batch)]

@@ -1,7 +1,6 @@
 """Reads a question off a batch of outcomes, once for each distinct outcome."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,37 +12,34 @@ from oddsmith.language.types import Value
 from oddsmith.limits import Limits
 from oddsmith.simulate.batch import Batch, Words
 
-_DENSE_UP_TO = 1 << 18
 
-
-@dataclass(frozen=True)
 class Distinct:
-    rows: list[tuple[int, ...]]
-    counts: list[int]
-    which: Words  # the row of each trial
+    """The different rows of some columns, and how many trials have each."""
 
+    def __init__(self, columns: list[Words], length: int) -> None:
+        self._codes, size = np.zeros(length, np.int64), 1
+        values: list[Words] = []  # for each column so far, its value at each code
+        for column in columns:
+            low = int(column.min())
+            span = int(column.max()) - low + 1
+            if span * size <= 2 * length + 1024:
+                self._codes = column - low if size == 1 else self._codes * span + (column - low)
+                kept, seen = np.arange(span * size), low + np.arange(span)
+            else:  # too sparse to count by position, so number them afresh
+                seen, places = np.unique(column, return_inverse=True)
+                span = len(seen)
+                kept, self._codes = np.unique(self._codes * span + places, return_inverse=True)
+            values, size = [*(v[kept // span] for v in values), seen[kept % span]], len(kept)
+        counts = np.bincount(self._codes)
+        self._is_seen = counts > 0
+        met = np.flatnonzero(counts)
+        self.rows = list(zip(*(v[met].tolist() for v in values), strict=True)) or [()]
+        self.counts: list[int] = counts[met].tolist()
 
-def distinct(columns: list[Words], length: int) -> Distinct:
-    codes, size = np.zeros(length, np.int64), 1
-    for column in columns:
-        low = int(column.min())
-        span = int(column.max()) - low + 1
-        if span * size > _DENSE_UP_TO:  # too sparse to count by position, so number them afresh
-            values, column = np.unique(column, return_inverse=True)
-            if size > 1:
-                values, column = np.unique(codes * len(values) + column, return_inverse=True)
-            codes, size = column, len(values)
-        else:
-            codes, size = (
-                (column - low if size == 1 else codes * span + (column - low)),
-                size * span,
-            )
-    counts = np.bincount(codes)
-    seen = np.flatnonzero(counts)
-    example, renumbered = np.empty(len(counts), np.int64), np.empty(len(counts), np.int64)
-    example[codes], renumbered[seen] = np.arange(length), np.arange(len(seen))
-    rows = list(zip(*(column[example[seen]].tolist() for column in columns), strict=True))
-    return Distinct(rows or [()], counts[seen].tolist(), renumbered[codes])
+    @cached_property
+    def which(self) -> Words:
+        """The row of each trial."""
+        return (np.cumsum(self._is_seen) - 1)[self._codes]
 
 
 Reading = tuple[Key, Key] | None
@@ -68,7 +64,7 @@ class OutcomeReader:
         self._read = lru_cache(maxsize=1 << 14)(self._read_row)
 
     def distinct(self, batch: Batch) -> Distinct:
-        return distinct(
+        return Distinct(
             [batch.turn if at < 0 else batch.state[at] for at in self.columns], len(batch)
         )
 

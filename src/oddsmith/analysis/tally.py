@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from oddsmith.analysis.outcomes import Distinct, Reading, distinct
+from oddsmith.analysis.outcomes import Distinct, Reading
 from oddsmith.language.answering import Key
 from oddsmith.language.program import Question
 from oddsmith.language.types import FRACTION, Value
@@ -113,7 +113,7 @@ def pairs_of(question: Question, *sides: tuple[list[Reading], Distinct]) -> Pair
     if max(map(abs, values[0] + values[1])) ** 2 * count < 2**63:
         x, y = (np.array(side, np.int64)[rows] for side, rows in zip(values, which, strict=True))
         return Pairs(count, int(x.sum()), int(y.sum()), int(x @ y))
-    found = distinct(which, count)
+    found = Distinct(which, count)
     terms = [
         (n, values[0][a], values[1][b]) for n, (a, b) in zip(found.counts, found.rows, strict=True)
     ]

@@ -140,6 +140,7 @@ class Stepper:
 
     def __init__(self, chain: Chain, in_floats: bool) -> None:
         self.chain, self.attempt = chain, chain.attempt
+        self._may_use_floats = in_floats
         self.in_floats = in_floats and self.attempt.is_rounding
         self._dtype = float if self.in_floats else object
         self._first = np.zeros(0, np.int64)  # of each node's edges; -1 until it has them
@@ -186,23 +187,30 @@ class Stepper:
         self._chances = np.append(self._chances, self._array(chances, denominator))
         self.attempt.spend(len(self._targets) / 200)
 
-    def run(self, start: Distribution, steps: int | None) -> Iterator[Exits]:
+    def run(
+        self, start: Distribution, steps: int | None, is_enough: Callable[[], bool] = lambda: False
+    ) -> Iterator[Exits]:
         """What leaves at each step. Afterwards `left` is what stayed; with no end, that is cut."""
         attempt = self.attempt
         numbers = np.array([self.chain.number(state) for state in start], np.int64)
         self._grow()
         scale = self._common_denominator(list(start.values()))
         held, taken = self._array(list(start.values()), scale), 0
-        while len(numbers) and taken != steps:
+        while len(numbers) and taken != steps and not is_enough():
             numbers, held = self._step(numbers, held, scale)
             scale, taken = scale * self._denominator, taken + 1
             leaves = self._is_exit[numbers]
             pairs = zip(numbers[leaves].tolist(), held[leaves].tolist(), strict=True)
             exits = {self.chain.nodes[number]: self._weight(w, scale) for number, w in pairs}
+            attempt.calculate(
+                0 if attempt.is_rounding else 2 * sum(map(attempt.cost, exits.values()))
+            )
             numbers, held = numbers[~leaves], held[~leaves]
             if (steps is None or attempt.is_rounding) and (
                 slight := self._slight(held, scale)
             ).any():
+                if self._may_use_floats and not attempt.is_rounding:
+                    raise TooCostlyError  # no fraction will come of it, and floats are faster
                 add_to(exits, Exit(CUT), self._weight(held[slight].sum(), scale))
                 numbers, held = numbers[~slight], held[~slight]
             yield exits

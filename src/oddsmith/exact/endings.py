@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from flint import fmpq
 
 from oddsmith.errors import GameError
 from oddsmith.exact.attempt import (
@@ -20,6 +23,7 @@ from oddsmith.exact.pools import Pools, find_pools
 from oddsmith.exact.slicing import evaluate_early, reads_of, slice_for
 from oddsmith.language.evaluate import constant
 from oddsmith.language.program import (
+    TRUE,
     TURNS,
     Assign,
     Block,
@@ -27,6 +31,7 @@ from oddsmith.language.program import (
     If,
     Leave,
     Loop,
+    Number,
     Op,
     Point,
     Program,
@@ -35,10 +40,11 @@ from oddsmith.language.program import (
     walk,
     whole,
 )
-from oddsmith.language.types import WHOLE
+from oddsmith.language.types import LARGEST, WHOLE
 from oddsmith.limits import Limits
 
 _END = 0  # the label of the game's end
+_LEVEL_MARGIN = Fraction(1, 10**8)  # more than rounding can account for
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -54,6 +60,7 @@ class Task:
     summaries: tuple[object, ...]
     moments: int = 0  # of `turns`, where the questions need nothing else of it
     horizon: float = 0  # from this many turns on, the questions cannot tell games apart
+    level: Number | None = None  # where all that is asked is this quantile of `turns`
 
 
 @dataclass
@@ -91,6 +98,9 @@ def task_for(
     if "turns" not in question.reads or is_counted or not loop:
         return task, question
     task = replace(task, wanted=question.reads - {"turns"})
+    if repeat is None and question.level and question.expressions == (TRUE, TURNS):
+        level = constant(question.level, point, limits)
+        task = replace(task, level=level if 0 < level < 1 - _LEVEL_MARGIN else None)
     if repeat is None and _is_reward(question):
         return replace(task, moments=2), question
     return replace(
@@ -173,7 +183,7 @@ def _play(
     steps = task.repeat
     if steps is None and task.horizon < math.inf and not task.moments:
         steps = int(task.horizon)
-    elif steps is None and (absorption := repetition.absorption(start)):
+    elif steps is None and not task.level and (absorption := repetition.absorption(start)):
         if task.moments:
             once, twice, thrice = absorption.moments(start, task.moments)
             for way in (way for way in once if way.label == _END):
@@ -183,10 +193,19 @@ def _play(
             yield 0, once
             return
         steps = None if absorption.has_cycle else len(repetition.chain.nodes)
-    stepper = repetition.stepper()
-    yield from enumerate(stepper.run(start, steps))
+    stepper, ended, turns = repetition.stepper(), fmpq(), -1
+
+    def is_enough() -> bool:
+        """Once a quantile's share of the games has ended, it is nothing to it when the rest do."""
+        margin = _LEVEL_MARGIN * stepper.attempt.is_rounding
+        return task.level is not None and ended >= fmpq(*(task.level + margin).as_integer_ratio())
+
+    for turns, exits in enumerate(stepper.run(start, LARGEST if task.level else steps, is_enough)):
+        if task.level:
+            ended += sum(rational(weight) for way, weight in exits.items() if way.label == _END)
+        yield turns, exits
     rest = _ended(stepper.left)
     if task.repeat is None and stepper.left:
         rest = {}
         repetition.to_the_end(stepper.left, rest)
-    yield steps or 0, rest
+    yield turns + 1, rest

@@ -1,6 +1,7 @@
 """Solves the questions at one point: in fractions, or else in floats, or else says why not."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import flint
@@ -13,7 +14,8 @@ from oddsmith.exact.statistics import AIM, Statistics
 from oddsmith.language.evaluate import constant
 from oddsmith.language.game import Game
 from oddsmith.language.operations import bits
-from oddsmith.language.program import Each, Expr, Op, Point, Question
+from oddsmith.language.program import TURNS, Each, Expr, Op, Point, Question
+from oddsmith.language.types import FRACTION, Value
 from oddsmith.limits import Limits
 
 _CUT_BITS = 72
@@ -43,7 +45,9 @@ class _Solver:
             try:
                 endings = self._endings(task, depth)
             except TooBigError as error:
-                exact = exact or Exact("none", f"Too big to solve: {error}.")
+                exact = exact or Exact(
+                    "none", f"Too big to solve: {error}. docs/methods.md has ways round."
+                )
                 break
             exact = Statistics(question, endings, self.point, self.limits, reach).answer()
             if (
@@ -59,7 +63,7 @@ class _Solver:
     def _endings(self, task: Task, cut_bits: int) -> Endings:
         known = self._solved.get(task)
         if known is None or (
-            isinstance(known, Endings) and known.lost and known.cut_bits != cut_bits
+            isinstance(known, Endings) and known.lost and known.cut_bits < cut_bits
         ):
             known = self._attempt(task, cut_bits)
             if task not in self._solved or isinstance(known, Endings):
@@ -81,24 +85,49 @@ class _Solver:
         return TooBigError("its arithmetic passes limits.solver_work")
 
     def _size(self, expr: Expr) -> float:
-        """Bounds the bits of the value's numerator and denominator, in any game at all."""
+        """Bounds log2 of the value's magnitude, in any game at all."""
         if expr.type.kind in ("boolean", "label"):
-            return 1
-        if expr.is_constant and expr.type.is_number:
-            try:
-                return bits(constant(expr, self.point, self.limits))
-            except GameError:
-                return math.inf
-        if not expr.parts:
-            return 64
+            return 0
+        if (value := self._constant(expr)) is not None:
+            return math.ceil(abs(value) - 1).bit_length() if value else 0
+        if not expr.parts:  # a variable; or a constant list or table, whose items can be any size
+            return 64 if expr.reads else _largest(constant(expr, self.point, self.limits))
         sizes = [self._size(part) for part in expr.parts]
-        is_whole = all(part.type.kind != "fraction" for part in expr.parts)
         if isinstance(expr, Each):
-            return max(sizes) + 20 if is_whole else math.inf
+            return max(sizes) + 64
         assert isinstance(expr, Op)
+        if expr.name in ("/", "//") and expr.args[1].type == FRACTION:
+            divisor = self._constant(expr.args[1])
+            return sizes[0] + bits(divisor) if divisor else math.inf
         if expr.name in ("**", "fraction**", "comb", "factorial"):
-            return sizes[0] * (2 ** min(sizes[-1], 100) - 1)
-        return sum(sizes) + 1 if expr.name in ("*", "/") or not is_whole else max(sizes) + 1
+            if expr.name == "fraction**" and not self._is_natural(expr.args[1]):
+                return math.inf
+            return sizes[0] and sizes[0] * 2 ** min(sizes[-1], 100)
+        if expr.name == "min" and all(map(self._is_natural, expr.args)):
+            return min(sizes)
+        return sum(sizes) if expr.name == "*" else max(sizes) + 1
+
+    def _constant(self, expr: Expr) -> Value:
+        """The number, if the params alone give one."""
+        with suppress(GameError):
+            if expr.is_constant and expr.type.is_number:
+                return constant(expr, self.point, self.limits)
+        return None
+
+    def _is_natural(self, expr: Expr) -> bool:
+        """Whether it is sure not to be negative."""
+        if (value := self._constant(expr)) is not None:
+            return bool(value >= 0)
+        if isinstance(expr, Op) and expr.name in ("+", "*", "**", "fraction**", "min"):
+            return all(map(self._is_natural, expr.args))
+        return expr == TURNS or expr.type.kind == "boolean"
+
+
+def _largest(value: Value) -> int:
+    if isinstance(value, tuple | dict):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return max([len(value).bit_length(), *map(_largest, items)])
+    return 0 if isinstance(value, str) else bits(value)
 
 
 def _is_within(row: ExactRow | None, relative: float, floor: float = 0.0) -> bool:

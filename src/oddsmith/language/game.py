@@ -210,7 +210,10 @@ class _Pass:
         if FRACTION in (type_, type_.element):
             return "it is a fraction and state is whole. Count in smaller units, or use //."
         if not type_.is_single and (not type_.is_flat_list or type_.element == LABEL):
-            return f"it is {type_.describe()}. Make it a param, or keep whole numbers instead."
+            return (
+                f"it is {type_.describe()}. Keep whole numbers in it, such as 0 and 1 for two "
+                "labels, or make it a param if it is constant."
+            )
         if type_.kind == "list" and type_.element == UNKNOWN and not self.checker.has_widened:
             return "it is empty, and a list in the state keeps its length. Start from [0] * n."
         return ""

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from oddsmith.exact.solve import solve
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan
 from oddsmith.pipeline import steps
@@ -15,8 +14,6 @@ def run_experiment(experiment: Experiment, results: Path) -> None:
     for shard in plan.shards:
         steps.simulate(recipes[shard.key], shard, results)
     for path, point in dict(zip(exact, experiment.points, strict=True)).items():
-        steps.write_solution(
-            results / path, solve(experiment.game(point), point, experiment.limits)
-        )
+        steps.write_solution(results / path, steps.solve_here(experiment, point))
     steps.tabulate(plan, exact, results)
     steps.describe(experiment, results)

@@ -5,7 +5,6 @@ import logging
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +57,7 @@ class Pipeline:
                 f"there are no experiments. Add a file to {project.folder}; "
                 "config/examples has some to copy."
             )
+        self._workers: Workers | None = None  # a job that runs alone solves in its own process
         self._keeps_going = self._has_failed = False
         self.console = Console(self.show_headlines, is_quiet)
         self._exact = {name: exact_paths(plan) for name, plan in self.plans.items()}
@@ -128,28 +128,29 @@ class Pipeline:
         turns = 1 if recipe.program.turn is None else 300
         return 10 + shard.count * turns // _TURNS_PER_MINUTE
 
-    @cached_property
-    def _workers(self) -> Workers:
-        """For a job on a cluster, which runs without `start`."""
-        return Workers(1)
-
     def start(self, cores: int, keeps_going: bool) -> None:
-        self._workers, self._keeps_going = Workers(cores), keeps_going
+        self._workers = Workers(cores) if cores > 1 else None
+        self._keeps_going = keeps_going
 
     def simulate(self, output: str, log: str) -> None:
         try:
             with self.console.reporting(log):
                 steps.simulate(*self._shards[output], RESULTS)
         except ReportedError:
-            if not self._keeps_going:  # the run is over, and must not wait for an endless game
+            if self._workers and not self._keeps_going:  # do not wait for an endless game
                 self._has_failed = True
                 self._workers.stop()
             raise
 
     def solve(self, output: str, log: str) -> None:
+        point = self._points[output]
         with self.console.reporting(log):
             try:
-                answers = self._workers.solve(*self._points[output]).result()
+                answers = (
+                    self._workers.solve(*point).result()
+                    if self._workers
+                    else steps.solve_here(*point)
+                )
             except RuntimeError as error:
                 if self._has_failed:
                     raise ReportedError from None

@@ -8,6 +8,7 @@ from oddsmith.exact.answers import Exact
 from oddsmith.experiment.document import to_document
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan, Recipe, Shard
+from oddsmith.language.program import Point
 from oddsmith.store.files import write_text
 from oddsmith.store.versions import METHODS, software
 
@@ -17,6 +18,12 @@ def simulate(recipe: Recipe, shard: Shard, results: Path) -> None:
     from oddsmith.store.raw import write_raw
 
     write_raw(results / shard.path, recipe, shard, play_shard(recipe, shard))
+
+
+def solve_here(experiment: Experiment, point: Point) -> dict[str, Exact]:
+    from oddsmith.exact.solve import solve
+
+    return solve(experiment.game(point), point, experiment.limits)
 
 
 def write_solution(path: Path, answers: dict[str, Exact]) -> None:

@@ -11,7 +11,14 @@ from oddsmith.experiment.plan import Recipe, Shard
 from oddsmith.language.evaluate import ENDLESS_LOOP
 from oddsmith.simulate.batch import Batch, Words, batch_rows
 from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_game, flatten
-from oddsmith.simulate.kernel import DOUBT, FIRST_LOOP, NEEDS_CAPACITY, NEEDS_ORDER, WIDTH
+from oddsmith.simulate.kernel import (
+    DOUBT,
+    FIRST_LOOP,
+    NEEDS_CAPACITY,
+    NEEDS_ORDER,
+    TOO_MANY_TURNS,
+    WIDTH,
+)
 from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
@@ -106,7 +113,11 @@ class Player:
                     else (walks.ctypes.data, walks.shape[1], starts.ctypes.data)
                 ),
                 self._yard.ctypes.data if len(self._yard) and walks is None else 0,
-                *(limits.turns, limits.loop_steps, limits.list_length),
+                *(
+                    min(limits.turns, self._source.safe_turns),
+                    limits.loop_steps,
+                    limits.list_length,
+                ),
             )
             if stopped == count:
                 return
@@ -135,6 +146,8 @@ class Player:
         if status <= DOUBT:
             return status == DOUBT
         limits = self.recipe.limits
+        if status == TOO_MANY_TURNS and limits.turns > self._source.safe_turns:
+            return True
         error = endless_game(self.recipe.program, limits)
         if status >= FIRST_LOOP:
             error = limits.passed(

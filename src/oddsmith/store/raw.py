@@ -15,7 +15,7 @@ from oddsmith.errors import CheckError, InputError, Place
 from oddsmith.experiment.plan import Recipe, Shard
 from oddsmith.experiment.values import encode_type
 from oddsmith.simulate.batch import Batch, Words, batch_rows
-from oddsmith.store.digest import Digest, label_words
+from oddsmith.store.digest import Digest, hash_of_start, label_words
 from oddsmith.store.files import replacing
 from oddsmith.store.versions import RAW_FORMAT, software
 
@@ -43,6 +43,7 @@ def write_raw(path: Path, recipe: Recipe, shard: Shard, batches: Iterable[Batch]
             use_dictionary=[name for name, kind in kinds.items() if kind == "label"],
             column_encoding={n: "DELTA_BINARY_PACKED" for n, k in kinds.items() if k == "whole"},
             write_statistics=["trial"],
+            write_batch_size=batch_rows(recipe),
             write_page_checksum=True,
             store_schema=False,
         ) as writer,
@@ -65,6 +66,7 @@ def write_raw(path: Path, recipe: Recipe, shard: Shard, batches: Iterable[Batch]
             "first_trial": shard.first,
             "trials": shard.count,
             "digest": digest.hexdigest(),
+            "pages": [size := partial.stat().st_size, hash_of_start(partial, size)],
             "software": software(),
         }
         writer.add_key_value_metadata({_METADATA_KEY: json.dumps(metadata)})
@@ -133,7 +135,7 @@ class RawFile:
             pass
         return self.digest
 
-    def batches(self, recipe: Recipe, kind: str, rows: int = 0) -> Iterator[Batch]:
+    def batches(self, recipe: Recipe, kind: str, rows: int | None = None) -> Iterator[Batch]:
         """The rows. After the last, raises unless they are the rows that were written."""
         kinds = column_kinds(recipe, kind)
         digest, labels = Digest(list(kinds)), list[str]()
@@ -145,24 +147,51 @@ class RawFile:
                 for name, k in kinds.items()
             ):
                 raise self.damaged("its columns are not those of its game")
-            with pq.ParquetFile(
-                self.path,
-                metadata=self._footer,
-                read_dictionary=[name for name, k in kinds.items() if k == "label"],
-                page_checksum_verification=True,
-                pre_buffer=False,
-            ) as file:
-                for stored in file.iter_batches(rows or batch_rows(recipe), use_threads=False):
-                    columns = [_words(array, labels) for array in stored.columns]
-                    for (name, k), words in zip(kinds.items(), columns, strict=True):
-                        digest.update(name, label_words(labels)[words] if k == "label" else words)
-                    if (strangers := columns[0] != self.metadata.get("seed")).any():
-                        at = strangers.argmax()
-                        where = f"seed {self.metadata.get('seed')}, trial {columns[1][at]}"
-                        raise self.damaged(f"{where}, column 'seed': stored {columns[0][at]}")
-                    yield Batch(columns[1], columns[2], columns[3:], labels)
+            for columns in self._columns(
+                kinds, batch_rows(recipe) if rows is None else rows, labels
+            ):
+                for (name, k), words in zip(kinds.items(), columns, strict=True):
+                    digest.update(name, label_words(labels)[words] if k == "label" else words)
+                if (strangers := columns[0] != self.metadata.get("seed")).any():
+                    at = strangers.argmax()
+                    where = f"seed {self.metadata.get('seed')}, trial {columns[1][at]}"
+                    raise self.damaged(f"{where}, column 'seed': stored {columns[0][at]}")
+                yield Batch(columns[1], columns[2], columns[3:], labels)
         if digest.hexdigest() != self.digest:
             raise DigestError(*self.damaged("its values do not match its digest").args)
+
+    def outcomes(self, recipe: Recipe, rows: int, wanted: set[int]) -> Iterator[Batch]:
+        """As `batches`, but only the `wanted` columns of the state (-1 is the turns) are sure to be
+        filled. While a file has the very bytes that were written, the others need not be decoded.
+        """
+        kinds = list(column_kinds(recipe, "outcomes").items())[2:]
+        with self._reading():
+            size, written = self.metadata["pages"]
+            is_untouched = hash_of_start(self.path, size) == written
+        if not is_untouched:
+            yield from self.batches(recipe, "outcomes", rows)
+            return
+        places, labels = sorted(at + 1 for at in wanted or {-1}), list[str]()
+        with self._reading():
+            first = self.metadata["first_trial"]
+            for found in self._columns(dict(kinds[at] for at in places), rows, labels):
+                trials = np.arange(first, first := first + len(found[0]))
+                columns = dict(zip(places, found, strict=True))
+                turns, *state = (columns.get(at, trials) for at in range(len(kinds)))
+                yield Batch(trials, turns, state, labels)
+
+    def _columns(
+        self, kinds: dict[str, str], rows: int, labels: list[str]
+    ) -> Iterator[list[Words]]:
+        with pq.ParquetFile(
+            self.path,
+            metadata=self._footer,
+            read_dictionary=[name for name, kind in kinds.items() if kind == "label"],
+            page_checksum_verification=True,
+            pre_buffer=False,
+        ) as file:
+            for stored in file.iter_batches(rows, columns=list(kinds), use_threads=False):
+                yield [_words(stored[name], labels) for name in kinds]
 
 
 def _words(array: Any, labels: list[str]) -> Words:

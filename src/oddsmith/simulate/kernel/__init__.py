@@ -8,7 +8,8 @@ A kernel never raises. It marks a lane as in *doubt* when the lane meets an erro
 """
 
 WIDTH = 8
-ROOM = 2**62  # a kernel's numbers lie from -ROOM to ROOM, so that no sum of two can wrap
+ROOM = 2**62  # a kernel checks that its numbers lie from -ROOM to ROOM, where a wrap would show
+MOST_DRIFT = 2**60  # how far past that small, unchecked sums may take them in a whole trial
 MISSING = -(2**63)  # marks an empty place in a table
 DOUBT, TOO_MANY_TURNS, FIRST_LOOP = 1, 2, 3  # a lane's status, if it is not 0
 NEEDS_CAPACITY = -1  # a kernel's result when a list outgrew its buffer

@@ -26,7 +26,7 @@ _WIDEST_SPAN = 1 << 16
 @dataclass(frozen=True)
 class Slot:
     expr: Expr
-    use: str = "value"  # or "sides", "count", "threshold" or "certain"
+    use: str = "value"  # or "sides", "count", "threshold" or "kept"
 
 
 def labels_of(program: Program, point: Point) -> list[str]:
@@ -57,9 +57,14 @@ class Layout:
         )
         if not low <= value <= high:
             raise OverflowError
-        if slot.use == "threshold":  # ceil(p * 2**64), as a signed word
-            return int((-(-value * 2**64 // 1) + 2**63) % 2**64 - 2**63)
-        return int(value * 2**64 > 2**64 - 1 if slot.use == "certain" else value)
+        if slot.use in ("sides", "count"):
+            return int(value)
+        # A chance holds if `word & kept` is below the threshold. No word is 2**64, so for a
+        # certainty no bit is kept and the threshold is 1.
+        threshold = int(-(-value * 2**64 // 1))
+        if threshold == 2**64:
+            return int(slot.use == "threshold")
+        return -1 if slot.use == "kept" else (threshold + 2**63) % 2**64 - 2**63
 
     def _append(self, words: list[int]) -> int:
         self.words += words

@@ -44,11 +44,8 @@ class DrawWriter(ExpressionWriter):
 
     def chance(self, chance: Chance) -> Code:
         if chance.value.is_constant:
-            threshold, certain = (
-                self.slot(Slot(chance.value, use)) for use in ("threshold", "certain")
-            )
-            holds = self.call("below", self._word(), threshold)
-            return self.call("either", holds, f"v.ne({certain}, 0)", bits=1)
+            threshold, kept = (self.slot(Slot(chance.value, use)) for use in ("threshold", "kept"))
+            return self.call("below", self.call("both", self._word(), kept), threshold)
         p = as_ratio(single(self.value(chance.value)))
         numerator = self.valid(p.numerator, "0", p.denominator)
         return self.call("lt", self.call("high_word", self._word(), p.denominator), numerator)

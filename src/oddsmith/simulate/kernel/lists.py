@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from oddsmith.language.operations import RANKINGS
-from oddsmith.language.types import FRACTION, WHOLE, Type
+from oddsmith.language.types import FRACTION, LARGEST, WHOLE, Type
 from oddsmith.simulate.kernel import MISSING, ROOM, WIDTH
 from oddsmith.simulate.kernel.numbers import choose, compare
 from oddsmith.simulate.kernel.writer import ALL, Code, Ratio, Single, Writer, as_ratio
@@ -263,7 +263,7 @@ def _sorted(w: Writer, items: Items, descending: bool) -> Buffer:
     flip = "-1" if descending else "0"
 
     def padded(index: Code) -> Held:
-        return w.select(items.has(index), w.call("xor", word(items.at(index)), flip), str(ROOM))
+        return w.select(items.has(index), w.call("xor", word(items.at(index)), flip), str(LARGEST))
 
     result = build(w, items.item, items.length, padded, items.is_even)
     bound = result.bound()

@@ -11,7 +11,7 @@ from textwrap import indent
 from oddsmith.errors import Place
 from oddsmith.language.program import Assign, Block, For, Op, Program, walk, whole
 from oddsmith.language.types import WHOLE
-from oddsmith.simulate.kernel import NEEDS_ORDER, TOO_MANY_TURNS, WIDTH, YARD_ROW
+from oddsmith.simulate.kernel import MOST_DRIFT, NEEDS_ORDER, TOO_MANY_TURNS, WIDTH, YARD_ROW
 from oddsmith.simulate.kernel.constants import Slot
 from oddsmith.simulate.kernel.lists import Buffer, word
 from oddsmith.simulate.kernel.statements import StatementWriter
@@ -60,6 +60,7 @@ class Source:
     loops: list[Place | None]
     buffers: int
     yard_words: int
+    safe_turns: int  # a longer game is left to the interpreter
 
 
 @lru_cache(maxsize=128)
@@ -75,7 +76,14 @@ def write_kernel(
         body=indent("\n".join(slots + writer.lines), " " * 4),
     )
     yard_words = len(writer.parked_cells) * YARD_ROW
-    return Source(text, list(writer.slots), writer.loops, writer.buffers, yard_words)
+    return Source(
+        text,
+        list(writer.slots),
+        writer.loops,
+        writer.buffers,
+        yard_words,
+        MOST_DRIFT // writer.drift,
+    )
 
 
 class _KernelWriter(StatementWriter):
@@ -151,7 +159,7 @@ class _KernelWriter(StatementWriter):
                 self.stop(playing, TOO_MANY_TURNS)
                 self.line("break")
             self.block(body)
-            self.update("turns", f"v.add(turns, {self.playing})")
+            self.update("turns", f"v.add(turns, {playing})" if program.until else f"{turn} + 1")
         self.mask = self.playing = ALL
         return playing
 

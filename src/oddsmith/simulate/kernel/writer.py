@@ -17,7 +17,7 @@ Code: TypeAlias = str
 """A name or a literal in the kernel: a vector, or an integer that is the same in all lanes."""
 
 ALL: Code = "1"
-_FULL_BITS = 62
+_FULL_BITS, _SMALL_BITS = 62, 33
 _GIVES_MASK = ("eq", "ne", "lt", "le", "gt", "ge", "below", "unless")
 
 
@@ -41,6 +41,8 @@ class Writer:
         self.slots: dict[Slot, Code] = {}
         self.loops: list[Place | None] = []
         self.buffers = 0
+        self.drift = 1  # the most that unchecked sums can add to a number in one turn
+        self._loop_depth = 0
         self._unusable = unusable
         self._depth = 0
         self._names = 0
@@ -145,7 +147,10 @@ class Writer:
     def add(self, a: Code, b: Code, function: str = "add") -> Code:
         bits = max(self.bits(a), self.bits(b)) + 1
         result = self.call(function, a, b, bits=min(bits, _FULL_BITS))
-        if bits > _FULL_BITS:  # unmasked, as a needless doubt costs only time
+        smaller = min(self.bits(a), self.bits(b))
+        if bits > _FULL_BITS and smaller <= _SMALL_BITS and not self._loop_depth:
+            self.drift += 2**smaller
+        elif bits > _FULL_BITS:  # unmasked, as a needless doubt costs only time
             self.line(f"large = v.either(large, v.add({result}, {ROOM}))")
         return result
 
@@ -169,9 +174,16 @@ class Writer:
             self.line(f"return {NEEDS_CAPACITY}")
 
     @contextmanager
+    def _looping(self, header: str) -> Iterator[None]:
+        self._loop_depth += 1
+        with self.nested(header):
+            yield
+        self._loop_depth -= 1
+
+    @contextmanager
     def counting(self, count: Code) -> Iterator[Code]:
         index = self.name()
-        with self.nested(f"for {index} in range({count})"):
+        with self._looping(f"for {index} in range({count})"):
             yield index
 
     @contextmanager
@@ -183,7 +195,7 @@ class Writer:
         self.loops.append(place)
         status = FIRST_LOOP + len(self.loops) - 1 if is_sure else DOUBT
         outer = self.mask
-        with self.nested(f"while v.some({going})"):
+        with self._looping(f"while v.some({going})"):
             self.line(f"steps = v.add(steps, {going})")
             self.line("passes += 1")
             with self.nested("if passes > step_limit"):
