@@ -77,6 +77,13 @@ CASES = {
     ),
     "a quantile of the wait": (SIX | dict(q="quantile(turns, 0.95)"), 17),
     "a median wait that is met exactly": (COIN | dict(q="quantile(turns, 0.5)"), 1),
+    "five of a suit from numbered cards": (
+        dict(
+            setup="hand = draw(5, list(range(52)))\nsuits = [c // 13 for c in hand]",
+            q="probability(len(set(suits)) == 1)",
+        ),
+        F(4 * comb(13, 5), comb(52, 5)),
+    ),
     "a quick end": (SIX | dict(q="probability(turns <= 3)"), F(91, 216)),
     "a cost for each turn": (SIX | dict(q="mean(10 - turns / 2)"), 7),
     "the spread of a wait": (

@@ -18,6 +18,7 @@ from oddsmith.exact.attempt import (
     add_to,
     rational,
 )
+from oddsmith.exact.draws import simplify_draws
 from oddsmith.exact.loops import LoopFlow, Repetition
 from oddsmith.exact.pools import Pools, find_pools
 from oddsmith.exact.slicing import evaluate_early, reads_of, slice_for
@@ -87,7 +88,7 @@ def task_for(
         turn += (Assign(TURNS, Op(WHOLE, "+", (TURNS, whole(1)))),)
     loop = (Loop(turn),) if program.turn is not None else ()
     asked = tuple(Require(expr, "") for expr in question.expressions)
-    game, pools = find_pools((Assign(TURNS, whole(0)), *setup, *loop, *asked))
+    game, pools = find_pools(simplify_draws((Assign(TURNS, whole(0)), *setup, *loop, *asked)))
     given, *rest = (s.value for s in game[-len(asked) :] if isinstance(s, Require))
     by, values = tuple(rest[: len(question.by)]), tuple(rest[len(question.by) :])
     question = replace(question, given=given, by=by, values=values)

@@ -3,18 +3,15 @@
 A pool's variable then holds just the summaries that are read, and each read becomes a `summary` Op.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import partial
 
-from oddsmith.exact.slicing import SAFE
+from oddsmith.exact.draws import cannot_fail, drawn_lists
 from oddsmith.language.operations import RANKINGS
 from oddsmith.language.program import (
     TRUE,
-    Assign,
     Block,
-    Const,
     Draw,
     Each,
     Expr,
@@ -23,18 +20,15 @@ from oddsmith.language.program import (
     Op,
     Statement,
     Var,
-    assigned_in,
     blocks_of,
-    expressions_of,
     rewrite,
-    subexpressions,
     target_of,
     walk,
     whole,
     with_blocks,
     with_expressions,
 )
-from oddsmith.language.types import BOOLEAN, WHOLE, list_of
+from oddsmith.language.types import BOOLEAN, WHOLE
 
 
 @dataclass(frozen=True)
@@ -66,16 +60,8 @@ _WHOLE_POOL = (("drop_lowest", (whole(0),)),)
 
 
 def find_pools(game: Block) -> tuple[Block, Pools]:
-    uses = Counter(
-        part.name
-        for statement in walk(game)
-        for expr in expressions_of(statement)
-        for part in subexpressions(expr)
-        if isinstance(part, Var)
-    )
-    game, pools = _join_draws(game, uses), Pools()
-    drawn = {s.var.name: s.var for s in walk(game) if isinstance(s, Draw) and s.roll.count}
-    game = reduce(_shortened, drawn.values(), game)
+    pools = Pools()
+    drawn = drawn_lists(game)
     for name, var in drawn.items():
         finder = _Finder(var, game)
         changed = finder.block(game, ())
@@ -86,56 +72,6 @@ def find_pools(game: Block) -> tuple[Block, Pools]:
         else:
             pools.unordered.add(name)
     return game, pools
-
-
-def _join_draws(block: Block, uses: Counter[str]) -> Block:
-    """Draw straight into the variable, or the loop, that alone reads a draw."""
-    done: list[Statement] = []
-    for statement in (with_blocks(s, partial(_join_draws, uses=uses)) for s in block):
-        last = done[-1] if done else None
-        if isinstance(last, Draw) and uses[last.var.name] == 1:
-            if isinstance(statement, Assign) and statement.value == last.var:
-                done[-1] = replace(last, var=statement.var)
-                continue
-            if (
-                isinstance(statement, For)
-                and statement.value == last.var
-                and _is_plain(last, statement)
-            ):
-                assert last.roll.count is not None
-                rolls = Op(list_of(WHOLE), "range", (whole(0), last.roll.count, whole(1)))
-                one = replace(last, var=statement.var, roll=replace(last.roll, count=None))
-                done[-1] = For(last.var, rolls, (one, *statement.body), statement.place)
-                continue
-        done.append(statement)
-    return tuple(done)
-
-
-def _shortened(game: Block, pool: Var) -> Block:
-    """A list that is read only as `xs[0]`, `xs[1]` and so on needs no more than those drawn."""
-    parts = [p for s in walk(game) for expr in expressions_of(s) for p in subexpressions(expr)]
-    indexes = [
-        part.args[1].value
-        for part in parts
-        if isinstance(part, Op) and part.name == "index" and part.args[0] == pool
-        if isinstance(part.args[1], Const) and part.args[1].value >= 0
-    ]
-    if not indexes or len(indexes) < parts.count(pool):
-        return game
-
-    def shorten(statement: Statement) -> Statement:
-        if isinstance(statement, Draw) and statement.var == pool and statement.roll.count:
-            count = Op(WHOLE, "min", (statement.roll.count, whole(max(indexes) + 1)))
-            return replace(statement, roll=replace(statement.roll, count=count))
-        return with_blocks(statement, lambda block: tuple(map(shorten, block)))
-
-    return tuple(map(shorten, game))
-
-
-def _is_plain(draw: Draw, loop: For) -> bool:
-    reads = frozenset().union(*(expr.reads for expr in expressions_of(draw)))
-    is_special = draw.roll.deal or draw.roll.explode or draw.roll.reroll
-    return not is_special and not reads & assigned_in((loop,)).keys()
 
 
 class _Finder:
@@ -233,7 +169,7 @@ class _Finder:
             return [(Summary("list", (*windows, end)), extreme)]
         item = Op(BOOLEAN, "not", (expr.item,)) if expr.gather == "all" else expr.item
         item = Op(item.type, "if", (clause.condition, item, whole(0)))
-        if not _cannot_fail(item):
+        if not cannot_fail(item):
             return []
         summary = Summary("sum" if expr.gather == "sum" else "any", windows, clause.var.name, item)
         return [
@@ -265,12 +201,3 @@ class _Finder:
 
 def _is_summary(expr: Expr) -> bool:
     return isinstance(expr, Op) and expr.name == "summary"
-
-
-def _cannot_fail(expr: Expr) -> bool:
-    if isinstance(expr, Op) and expr.name in ("//", "%") and not expr.args[1].parts:
-        return not (
-            expr.args[1].reads or expr.args[1].params or expr.args[1] == whole(0)
-        ) and _cannot_fail(expr.args[0])
-    is_safe = isinstance(expr, Op) and expr.name in (*SAFE, "if", "and", "or", "get", "has")
-    return not expr.parts or (is_safe and all(map(_cannot_fail, expr.parts)))
