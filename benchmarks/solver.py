@@ -16,7 +16,7 @@ from oddsmith.language.syntax import Code
 from oddsmith.limits import Limits
 
 GIVE_UP_SECONDS = 25
-ROUNDS = 3
+ROUNDS = 5
 
 
 def bundled(name, question, **params):
@@ -138,17 +138,20 @@ def in_fresh_process(name, side):
     return result
 
 
-def best(name, side):
-    first = in_fresh_process(name, side)
-    return first and min(
-        [first, *(in_fresh_process(name, side) or first for _ in range(ROUNDS - 1))]
-    )
+def best(name):
+    """The quickest run of each side, taking turns. A side that is too slow is tried once."""
+    runs = {"ours": [], "peer": []}
+    for _ in range(ROUNDS):
+        for side, results in runs.items():
+            if None not in results:
+                results.append(in_fresh_process(name, side))
+    return (min(filter(None, results), default=None) for results in runs.values())
 
 
 def main():
     row("question", "Oddsmith, s", "icepool, s", "ratio")
     for name in cases():
-        (seconds, answer), theirs = best(name, "ours"), best(name, "peer")
+        (seconds, answer), theirs = best(name)
         if theirs is None:
             row(name, f"{seconds:.4f}", f"over {GIVE_UP_SECONDS}", "")
         else:

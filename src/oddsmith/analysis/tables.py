@@ -12,7 +12,7 @@ from oddsmith.experiment.model import ANSWER_COLUMNS
 from oddsmith.experiment.plan import Plan, shards_of
 from oddsmith.language.program import Question
 from oddsmith.store.raw import RawFile
-from oddsmith.store.tables import Row, build_table
+from oddsmith.store.tables import Row, TableBuilder
 
 _KINDS = {
     **dict.fromkeys(("seed", "trials", "matched", "observed", "first_trial"), "whole"),
@@ -36,8 +36,10 @@ def answer_tables(
     experiment, questions = plan.experiment, plan.experiment.questions
     trials = experiment.trials[-1] * len(experiment.seeds)
     baseline = experiment.points.index(experiment.baseline)
-    rows: dict[str, list[Row]] = {"summary": [], "by_seed": [], "comparison": []}
-    rows |= {f"tables/{name}": [] for name, question in questions.items() if question.is_table}
+    columns = {"summary": _kinds(_POOLED), "by_seed": _kinds(ANSWER_COLUMNS)}
+    columns |= {"comparison": _kinds(_POOLED)}
+    columns |= {f"tables/{name}": _table_columns(q) for name, q in questions.items() if q.is_table}
+    rows = {name: TableBuilder(_param_kinds(plan) | kinds) for name, kinds in columns.items()}
 
     def answerers(point: int) -> dict[str, Answerer]:
         exact, values = exact_at(point), experiment.points[point]
@@ -47,29 +49,19 @@ def answer_tables(
     for point in range(len(experiment.points)):
         for name, answerer in (base if point == baseline else answerers(point)).items():
             question, tally = answerer.question, counts.pooled[point, name]
-            rows[f"tables/{name}" if question.is_table else "summary"] += answerer.rows(
-                tally, trials
-            )
+            pooled = rows[f"tables/{name}" if question.is_table else "summary"]
+            pooled.add(answerer.rows(tally, trials))
             for seed in () if question.is_table else seeds or experiment.seeds:
                 running = Tally()
                 for stage, count in enumerate(experiment.trials):
                     running.add(counts.staged[point, name, seed, stage])
-                    rows["by_seed"] += (
+                    rows["by_seed"].add(
                         row | {"seed": seed} for row in answerer.rows(running, count)
                     )
             if is_compared(question) and point != baseline:
-                tallies = tally, counts.pooled[baseline, name]
-                rows["comparison"].append(
-                    answerer.difference(base[name], tallies, counts.pairs[point, name], trials)
-                )
-    columns = {f"tables/{name}": _table_columns(question) for name, question in questions.items()}
-    columns |= {
-        "summary": _kinds(_POOLED),
-        "comparison": _kinds(_POOLED),
-        "by_seed": _kinds(ANSWER_COLUMNS),
-    }
-    names = ["by_seed"] if seeds else rows
-    return {name: build_table(_param_kinds(plan) | columns[name], rows[name]) for name in names}
+                tallies, pairs = (tally, counts.pooled[baseline, name]), counts.pairs[point, name]
+                rows["comparison"].add([answerer.difference(base[name], tallies, pairs, trials)])
+    return {name: rows[name].table() for name in (["by_seed"] if seeds else rows)}
 
 
 def runs_table(plan: Plan, counts: Counts, results: Path, seeds: tuple[int, ...] = ()) -> Any:
@@ -98,7 +90,9 @@ def runs_table(plan: Plan, counts: Counts, results: Path, seeds: tuple[int, ...]
                 )
                 yield cells | dict(zip(_RUNS, values, strict=True))
 
-    return build_table(_param_kinds(plan) | _kinds(_RUNS), list(rows()))
+    builder = TableBuilder(_param_kinds(plan) | _kinds(_RUNS))
+    builder.add(rows())
+    return builder.table()
 
 
 def _kinds(names: tuple[str, ...]) -> dict[str, str]:

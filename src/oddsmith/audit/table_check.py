@@ -8,7 +8,7 @@ from typing import Any
 
 from oddsmith.errors import CheckError, Place
 from oddsmith.store.results import Results
-from oddsmith.store.tables import Row, csv_text, table_path
+from oddsmith.store.tables import Row, table_path, write_csv
 
 _FROM_LIBRARIES = (
     "std_error",
@@ -64,7 +64,8 @@ def _name_of(row: Row, results: Results) -> str:
 
 def _verify_csv(results: Results, name: str, table: Any) -> None:
     path = table_path(results.folder, name, "csv")
-    expected = csv_text(table)
+    write_csv(table, written := io.StringIO(newline=""))
+    expected = written.getvalue()
     csv.field_size_limit(2**31 - 1)
     try:
         text = path.read_bytes().decode(errors="replace")

@@ -48,7 +48,8 @@ class Chain:
     def row(self, number: int) -> Row:
         if number not in self._rows:
             states, exits = self._transition(self.nodes[number])
-            row = {self.number(state): weight for state, weight in states.items()}
+            known = self._numbers[False].get
+            row = {known(state) or self.number(state): weight for state, weight in states.items()}
             self._rows[number] = row | {self.number(way, True): w for way, w in exits.items()}
             self.attempt.spend(5 + len(states) + len(exits), len(self._rows) // 2)
         return self._rows[number]
@@ -153,13 +154,13 @@ class Stepper:
 
     def _array(self, weights: list[Weight], scale: int) -> Any:
         if not self.attempt.is_rounding:
-            weights = [int(weight.p) * (scale // int(weight.q)) for weight in weights]
+            weights = [int((weight * scale).p) for weight in weights]
         return np.array(list(map(float, weights)) if self.in_floats else weights, self._dtype)
 
     def _common_denominator(self, weights: list[Weight], known: int = 1) -> int:
         if self.attempt.is_rounding:
             return 1
-        return math.lcm(known, *{int(weight.q) for weight in weights})
+        return math.lcm(known, *map(int, {weight.q for weight in weights}))
 
     def _weight(self, held: Any, scale: int) -> Weight:
         return arb(held) if self.attempt.is_rounding else fmpq(held, scale)

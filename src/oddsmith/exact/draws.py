@@ -34,10 +34,14 @@ from oddsmith.language.types import WHOLE, list_of
 
 
 def simplify_draws(game: Block) -> Block:
-    for simplify in (_relabelled, _shortened):
-        game = _join_draws(game, Counter(p.name for p in _parts(game) if isinstance(p, Var)))
-        game = reduce(simplify, drawn_lists(game).values(), game)
-    return game
+    game = _joined(game)
+    relabelled = reduce(_relabelled, drawn_lists(game).values(), game)
+    game = game if relabelled is game else _joined(relabelled)
+    return reduce(_shortened, drawn_lists(game).values(), game)
+
+
+def _joined(game: Block) -> Block:
+    return _join_draws(game, Counter(part.name for part in _parts(game) if isinstance(part, Var)))
 
 
 def drawn_lists(game: Block) -> dict[str, Var]:

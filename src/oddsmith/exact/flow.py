@@ -126,17 +126,18 @@ class Flow(ABC):
         self, closure: Callable[[State], Value], cost: int, states: Distribution, exits: Exits
     ) -> list[tuple[State, Weight, Value]]:
         """Each state with the closure's value there. A state where that fails leaves."""
-        found, evaluator = [], self.evaluator
-        work = 1 + len(states) * (1 + cost / 4)
+        found, evaluator, attempt = [], self.evaluator, self.attempt
         for state, weight in states.items():
             try:
                 found.append((state, weight, closure(state)))
             except GameError as error:
                 add_to(exits, fault(error), weight)
             if evaluator.steps:
-                self.attempt.spend(evaluator.steps)
+                attempt.spend(evaluator.steps)
                 evaluator.steps = 0
-        self.attempt.spend(work)
+        attempt.work += 1 + len(states) * (1 + cost / 4)
+        if attempt.work > attempt.limits.solver_work:
+            attempt.spend(0)
         return found
 
     def _statement(self, statement: Statement, live: Live, labels: Labels) -> Step:
@@ -189,6 +190,8 @@ class Flow(ABC):
         """`if chance(p):` splits each state's weight, with no variable to set and forget."""
         outcomes_at = self._chances(chance)
         yes, no = (self.block(body, live, labels) for body in (branch.body, branch.otherwise))
+        if not branch.otherwise and self.live_before((chance, branch), live, labels) == live:
+            no = _unchanged  # there is nothing to forget
 
         def step(states: Distribution, exits: Exits) -> Distribution:
             sides: tuple[Distribution, Distribution] = ({}, {})
@@ -277,19 +280,29 @@ class Flow(ABC):
 def _both(
     yes: Step, no: Step, sides: tuple[Distribution, Distribution], exits: Exits
 ) -> Distribution:
-    few, many = (
-        step(side, exits) if side else {} for step, side in zip((yes, no), sides, strict=True)
-    )
-    few, many = (few, many) if len(few) < len(many) else (many, few)
+    few = yes(sides[0], exits) if sides[0] else {}
+    many = no(sides[1], exits) if sides[1] else {}
+    if len(few) > len(many):
+        few, many = many, few
     for state, weight in few.items():
         add_to(many, state, weight)
     return many
 
 
+def _unchanged(states: Distribution, exits: Exits) -> Distribution:
+    return states
+
+
 def _once(outcomes_at: Callable[[State], _Outcomes]) -> Callable[[State], _Outcomes]:
     """For a draw that reads nothing of the state."""
-    fixed = cache(lambda: outcomes_at(()))
-    return lambda state: fixed()
+    known: list[_Outcomes] = []
+
+    def fixed(state: State) -> _Outcomes:
+        if not known:
+            known.append(outcomes_at(state))
+        return known[0]
+
+    return fixed
 
 
 def _leaving(way_out: Callable[[State], Exit]) -> Step:

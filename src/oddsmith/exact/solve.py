@@ -1,7 +1,9 @@
 """Solves the questions at one point: in fractions, or else in floats, or else says why not."""
 
+import gc
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import flint
@@ -25,8 +27,20 @@ _LOOSEST = 1e-4  # an answer with a larger relative error is withheld
 
 def solve(game: Game, point: Point, limits: Limits) -> dict[str, Exact]:
     solver = _Solver(game, point, limits)
-    with flint.ctx.workprec(PRECISION):
+    with flint.ctx.workprec(PRECISION), _without_collection():
         return {name: solver.answer(question) for name, question in game.questions.items()}
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """States are many small tuples with no cycles, which the collector would scan over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Solver:

@@ -1,42 +1,67 @@
 """Writes a table as Parquet and as CSV."""
 
 import csv
-import io
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from oddsmith.language.types import LARGEST, SMALLEST
-from oddsmith.store.files import replacing, write_text
+from oddsmith.store.files import replacing
 
 Row = dict[str, Any]
+_CHUNK_ROWS = 2048
 _TYPES = {"whole": pa.int64(), "boolean": pa.bool_(), "fraction": pa.float64()}
 _RUN_BY_SPREADSHEETS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def build_table(kinds: dict[str, str], rows: list[Row]) -> Any:
-    """`kinds` gives the columns, each with the kind of its type; any other kind is text."""
-    columns = {}
-    for name, kind in kinds.items():
-        values = [row.get(name) for row in rows]
-        if kind == "whole" and not all(x is None or SMALLEST <= x <= LARGEST for x in values):
-            kind, values = "text", list(map(str, values))  # so that no digit is lost
-        columns[name] = pa.array(values, _TYPES.get(kind, pa.string()))
-    return pa.table(columns)
+class TableBuilder:
+    """Packs rows into columns as they come, which takes a fraction of their memory.
+
+    `kinds` gives the columns, each with the kind of its type; any other kind is text.
+    """
+
+    def __init__(self, kinds: dict[str, str]) -> None:
+        self._kinds = kinds
+        self._rows: list[Row] = []
+        self._chunks: dict[str, list[Any]] = {name: [] for name in kinds}
+
+    def add(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._rows.append(row)
+            if len(self._rows) == _CHUNK_ROWS:
+                self._pack()
+
+    def _pack(self) -> None:
+        for name, kind in self._kinds.items():
+            values = [row.get(name) for row in self._rows]
+            if kind == "whole" and not all(x is None or SMALLEST <= x <= LARGEST for x in values):
+                kind, values = "text", list(map(str, values))  # so that no digit is lost
+            self._chunks[name].append(pa.array(values, _TYPES.get(kind, pa.string())))
+        self._rows = []
+
+    def table(self) -> Any:
+        self._pack()
+        columns = {}
+        for name, chunks in self._chunks.items():
+            is_mixed = len({chunk.type for chunk in chunks}) > 1
+            columns[name] = pa.chunked_array(
+                [c.cast(pa.string()) if is_mixed else c for c in chunks]
+            )
+        return pa.table(columns)
 
 
-def csv_text(table: Any) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\r\n")
+def write_csv(table: Any, file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\r\n")
     writer.writerow(map(_as_text, table.column_names))
-    columns = (
-        column.to_pylist() if name == "exact_fraction" else map(_as_text, column.to_pylist())
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    )
-    writer.writerows(zip(*columns, strict=True))
-    return text.getvalue()
+    for batch in table.to_batches(_CHUNK_ROWS):
+        columns = (
+            column.to_pylist() if name == "exact_fraction" else map(_as_text, column.to_pylist())
+            for name, column in zip(batch.column_names, batch.columns, strict=True)
+        )
+        writer.writerows(zip(*columns, strict=True))
 
 
 def _as_text(value: Any) -> Any:
@@ -49,6 +74,10 @@ def table_path(folder: Path, name: str, extension: str) -> Path:
 
 
 def write_table(folder: Path, name: str, table: Any) -> None:
-    write_text(table_path(folder, name, "csv"), csv_text(table))
+    with (
+        replacing(table_path(folder, name, "csv")) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        write_csv(table, file)
     with replacing(table_path(folder, name, "parquet")) as partial:
-        pq.write_table(table, partial, compression="zstd")
+        pq.write_table(table, partial, row_group_size=8 * _CHUNK_ROWS, compression="zstd")
