@@ -14,6 +14,14 @@ def default_run():
         row("default run, with nothing to do", f"{snakemake(folder).seconds:.1f} s")
 
 
+def both_ways(folder, *config, **options):
+    whole = snakemake(folder, *config, **options)
+    shutil.rmtree(folder / "results")
+    shutil.rmtree(folder / ".snakemake")
+    tables = snakemake(folder, *config, targets=["results/bench/summary.csv"], **options)
+    return {"to files and tables": tables, "with compiling and the report": whole}
+
+
 def against_numba(trials=50_000_000, timed=2_000_000):
     """The peer writes no file, and its time to compile is left out."""
     rng, out = np.random.default_rng(1), np.zeros((1, timed), np.int64)
@@ -21,21 +29,18 @@ def against_numba(trials=50_000_000, timed=2_000_000):
     theirs = seconds * trials / timed
     row("50 million staircase trials in Numba by hand", f"{theirs:.1f} s")
     with scratch_project(bench=staircase(trials)) as folder:
-        whole = snakemake(folder, "only=bench", cores=1, pinned=True)
-        shutil.rmtree(folder / "results")
-        tables = snakemake(
-            folder, "only=bench", cores=1, pinned=True, targets=["results/bench/summary.csv"]
-        )
-    for name, run in (("to files and tables", tables), ("with compiling and the report", whole)):
-        row(f"the same on one core, {name}", f"{run.seconds:.1f} s; {theirs / run.seconds:.2f}x")
+        for name, run in both_ways(folder, "only=bench", cores=1, pinned=True).items():
+            row(
+                f"the same on one core, {name}", f"{run.seconds:.1f} s; {theirs / run.seconds:.2f}x"
+            )
 
 
 def tiny_shards(count=2000):
-    run = run_once(staircase(100 * count, more="keep_walks: 0"), "shard_trials=100")
-    row(
-        f"{count:,} shards of 100 trials",
-        f"{run.seconds:.1f} s, {1000 * run.seconds / count:.1f} ms a shard",
-    )
+    config = "only=bench", "shard_trials=100"
+    with scratch_project(bench=staircase(100 * count, more="keep_walks: 0")) as folder:
+        for name, run in both_ways(folder, *config).items():
+            each = f"{run.seconds:.1f} s; {1000 * run.seconds / count:.1f} ms a shard"
+            row(f"{count:,} shards of 100 trials, {name}", each)
 
 
 def two_cores():

@@ -1,10 +1,12 @@
 """Goes through an experiment's outcomes once, in bounded memory, and tallies every question."""
 
+import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -72,6 +74,17 @@ def count_outcomes(
     return counts
 
 
+@lru_cache(maxsize=2 * _POINTS_AT_ONCE)
+def _readers(plan: Plan, point: int, thread: int) -> dict[str, OutcomeReader]:
+    """Kept from shard to shard, as a reader remembers the outcomes that it has read."""
+    experiment, values = plan.experiment, plan.experiment.points[point]
+    game = experiment.game(values)
+    return {
+        name: OutcomeReader(q, game.program, values, experiment.limits)
+        for name, q in game.questions.items()
+    }
+
+
 @dataclass
 class _Job:
     """One range of one seed's trials, at the baseline and at a few other points in step with it."""
@@ -100,13 +113,9 @@ class _Job:
         return self.counts
 
     def _read(self, point: int, rows: int) -> Iterator[_Readings]:
-        experiment, recipe, seed = self.plan.experiment, self.plan.recipes[point], self.span.seed
-        values = experiment.points[point]
-        questions = experiment.game(values).questions
-        readers = {
-            n: OutcomeReader(q, recipe.program, values, experiment.limits)
-            for n, q in questions.items()
-        }
+        experiment, seed = self.plan.experiment, self.span.seed
+        questions = experiment.game(experiment.points[point]).questions
+        readers = _readers(self.plan, point, threading.get_ident())
         for stage, batch in self._stages(
             point, rows, {at for r in readers.values() for at in r.columns}
         ):

@@ -47,7 +47,7 @@ Reading = tuple[Key, Key] | None
 
 
 class OutcomeReader:
-    """For one question and one file."""
+    """For one question at one point, in one thread."""
 
     def __init__(self, question: Question, program: Program, point: Point, limits: Limits) -> None:
         self.point = point
@@ -69,7 +69,9 @@ class OutcomeReader:
         )
 
     def read(self, batch: Batch, found: Distinct, seed: int) -> list[Reading]:
-        self._labels = batch.labels
+        if self._labels != batch.labels:  # each file numbers its labels in its own way
+            self._labels = list(batch.labels)
+            self._read.cache_clear()
         try:
             return list(map(self._read, found.rows))
         except GameError:

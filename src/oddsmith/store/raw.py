@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,7 @@ def write_raw(path: Path, recipe: Recipe, shard: Shard, batches: Iterable[Batch]
             "key": shard.key,
             **recipe.identity,
             "param_types": {name: encode_type(t) for name, t in recipe.param_types.items()},
-            "limits": asdict(recipe.limits),
+            "limits": vars(recipe.limits),
             "kind": shard.kind,
             "seed": shard.seed,
             "first_trial": shard.first,
