@@ -20,12 +20,14 @@ class Workers(ProcessPoolExecutor):
     def __init__(self, most: int | None = None) -> None:
         count = min(os.cpu_count() or 1, most or 32)
         super().__init__(count, multiprocessing.get_context("spawn"), _follow_parent)
+        self._stopping = threading.Lock()
 
     def stop(self) -> None:
         """At once, even in the middle of a point."""
-        for process in list((self._processes or {}).values()):
-            process.kill()
-        self.shutdown()
+        with self._stopping:  # several jobs can fail together
+            for process in list((self._processes or {}).values()):
+                process.kill()
+            self.shutdown()
 
     def solve(self, experiment: Experiment, point: Point) -> Future[dict[str, Exact]]:
         return self.submit(
