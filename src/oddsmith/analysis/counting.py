@@ -137,8 +137,7 @@ class _Job:
         """The file's batches, cut where a trial count ends."""
         recipe, trials = self.plan.recipes[point], self.plan.experiment.trials
         shard = Shard(recipe.key, "outcomes", self.span.seed, self.span.first, self.span.count)
-        file = RawFile(self.results / shard.path)
-        file.expect(shard)
+        file = RawFile(self.results / shard.path, shard)
         self.counts.digests[shard] = file.digest
         first, stop = shard.first, shard.first + shard.count
         for batch in file.outcomes(recipe, rows, wanted):

@@ -77,8 +77,7 @@ def runs_table(plan: Plan, counts: Counts, results: Path, seeds: tuple[int, ...]
                 if seeds and shard.seed not in seeds:
                     continue
                 if shard not in counts.digests:
-                    file = RawFile(results / shard.path)
-                    file.expect(shard)
+                    file = RawFile(results / shard.path, shard)
                     counts.digests[shard] = file.checked_digest(recipe, shard.kind)
                 values = (
                     shard.seed,

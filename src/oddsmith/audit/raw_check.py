@@ -19,9 +19,7 @@ _SAMPLE = 16  # trials of each file that the interpreter plays, so the kernel is
 
 
 def verify_raw(path: Path, most: Limits, expected: Shard | None = None) -> Shard:
-    file = RawFile(path)
-    if expected:
-        file.expect(expected)
+    file = RawFile(path, expected)
     recipe, shard = described_by(file, most)
     spread = np.linspace(0, shard.count - 1, _SAMPLE).astype(np.int64).tolist()
     places = range(min(_SAMPLE, shard.count)) if recipe.rng == LEGACY_RNG else spread

@@ -59,8 +59,7 @@ def replay(experiment: Experiment, point: Point, seed: int, trial: int, results:
 
 
 def _stored(results: Path, shard: Shard, recipe: Recipe) -> Iterator[Batch]:
-    file = RawFile(results / shard.path)
-    file.expect(shard)
+    file = RawFile(results / shard.path, shard)
     return file.batches(recipe, shard.kind)
 
 

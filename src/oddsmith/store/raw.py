@@ -84,7 +84,7 @@ class DigestError(CheckError):
 class RawFile:
     """A raw file open for reading. Whatever is wrong with it is a CheckError that names it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, expected: Shard | None) -> None:
         self.path = path
         with self._reading():
             self._footer = pq.read_metadata(path)
@@ -97,6 +97,8 @@ class RawFile:
                 "Upgrade Oddsmith.",
                 Place(str(path)),
             )
+        if expected:
+            self._expect(expected)
 
     def damaged(self, what: str) -> CheckError:
         remedy = "Delete it and run snakemake again: it comes back the same."
@@ -120,7 +122,7 @@ class RawFile:
         ):
             raise self.damaged("it cannot be read as Parquet with Oddsmith's metadata") from None
 
-    def expect(self, shard: Shard) -> None:
+    def _expect(self, shard: Shard) -> None:
         """Raise unless this is that shard's file."""
         names = ("key", "kind", "seed", "first_trial", "trials")
         for name, wanted in zip(names, vars(shard).values(), strict=True):

@@ -139,16 +139,11 @@ class Results:
         shards = shards_of(self.experiment, recipe_of(self.experiment, point).key, kind)
         return [shard for shard in shards if seed in (None, shard.seed)]
 
-    def open(self, shard: Shard) -> RawFile:
-        file = RawFile(self.root / shard.path)
-        file.expect(shard)
-        return file
-
     def _raw(self, kind: str, seed: int | None, params: dict[str, Any]) -> pd.DataFrame:
         point = self.point(params)
         recipe, tables = recipe_of(self.experiment, point), []
         for shard in self.shards(point, kind, seed):
-            file = self.open(shard)
+            file = RawFile(self.root / shard.path, shard)
             file.checked_digest(recipe, kind)
             tables.append(pq.ParquetFile(file.path).read())
         if not tables:
