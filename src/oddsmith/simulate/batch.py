@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,16 +19,21 @@ _MOST_WORDS = 1 << 21  # bounds the memory of a batch with a wide state
 class Batch:
     """Outcomes, or rows of walks. A label is its position in `labels`."""
 
-    trial: Words
+    trials: Words | range
     turn: Words
     state: Sequence[Words]  # by column
     labels: list[str]
 
+    @cached_property
+    def trial(self) -> Words:
+        trials = self.trials
+        return np.arange(trials.start, trials.stop) if isinstance(trials, range) else trials
+
     def __len__(self) -> int:
-        return len(self.trial)
+        return len(self.trials)
 
     def __getitem__(self, rows: slice) -> "Batch":
-        return Batch(self.trial[rows], self.turn[rows], [c[rows] for c in self.state], self.labels)
+        return Batch(self.trials[rows], self.turn[rows], [c[rows] for c in self.state], self.labels)
 
     def value(self, word: int, type_: Type) -> Value:
         if type_.kind == "label":

@@ -18,11 +18,20 @@ from oddsmith.simulate.kernel import (
     NEEDS_ORDER,
     TOO_MANY_TURNS,
     WIDTH,
+    philox,
 )
 from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
 from oddsmith.simulate.stream import LegacyStream, open_stream
+
+_TWISTER_WORDS = 625  # MT19937's words, and the position among them
+
+
+def _aligned(count: int) -> Words:
+    """Zeros that start where a vector does not straddle two cache lines."""
+    words = np.zeros(count + WIDTH, np.int64)
+    return words[-(words.ctypes.data // 8) % WIDTH :][:count]
 
 
 class _Walk(Watcher):
@@ -48,9 +57,11 @@ class Player:
         self._kernel = compiled(self._source.text)
         self._constants = np.array(layout.words, np.int64)
         self._capacity = 64
-        self._work = np.zeros(self._capacity * self._source.buffers * WIDTH, np.int64)
-        self._yard = np.zeros(self._source.yard_words, np.int64)
-        self._stream = np.zeros(625, np.int64)  # MT19937's words and position
+        self._work = _aligned(self._capacity * self._source.buffers * WIDTH)
+        self._yard = _aligned(self._source.yard_words)
+        self._keys = _aligned(len(keys := philox.keys_of(seed))).view(np.uint64)
+        self._keys[:] = keys
+        self._stream = _aligned(_TWISTER_WORDS if self._is_legacy else philox.RING_WORDS)
         if self._is_legacy:
             self._keep_twister(LegacyStream(seed))
 
@@ -67,7 +78,7 @@ class Player:
         for start in range(first, first + count, rows):
             size = min(rows, first + count - start)
             self._play(start, size, out)
-            trials = np.arange(start, start + size)
+            trials = range(start, start + size)
             yield Batch(trials, out[1, :size], list(out[2:, :size]), self._labels)
 
     def walks(self, first: int, count: int) -> Iterator[Batch]:
@@ -90,7 +101,8 @@ class Player:
         return Batch(np.repeat(trials, sizes), turns, list(walks[:, :total]), self._labels)
 
     def _new_out(self, count: int) -> Words:
-        return np.empty((len(self.recipe.program.columns) + 2, count + WIDTH), np.int64)
+        rows, places = len(self.recipe.program.columns) + 2, (count // WIDTH + 2) * WIDTH
+        return _aligned(rows * places).reshape(rows, places)
 
     def _play(
         self,
@@ -104,7 +116,7 @@ class Player:
         before = self._stream.copy()
         while place < count:
             stopped = self._kernel(
-                *(self.seed, first, place, count, self._stream.ctypes.data),
+                *(first, place, count, self._keys.ctypes.data, self._stream.ctypes.data),
                 *(self._constants.ctypes.data, self._work.ctypes.data, self._capacity),
                 *(out.ctypes.data, out.shape[1]),
                 *(
@@ -126,7 +138,7 @@ class Player:
                 continue
             if stopped == NEEDS_CAPACITY:
                 self._capacity *= 4
-                self._work = np.zeros(4 * len(self._work), np.int64)
+                self._work = _aligned(4 * len(self._work))
                 self._stream[:] = before
                 continue
             if self._is_legacy:  # the interpreter needs the generator as it was at a trial's start

@@ -49,7 +49,7 @@ def write_raw(path: Path, recipe: Recipe, shard: Shard, batches: Iterable[Batch]
     ):
         for batch in batches:
             arrays = []
-            columns = (np.full(len(batch.trial), shard.seed), batch.trial, batch.turn, *batch.state)
+            columns = (np.full(len(batch), shard.seed), batch.trial, batch.turn, *batch.state)
             for (name, kind), words in zip(kinds.items(), columns, strict=True):
                 digest.update(name, label_words(batch.labels)[words] if kind == "label" else words)
                 arrays.append(_array(words, kind, batch.labels))
@@ -176,9 +176,9 @@ class RawFile:
         with self._reading():
             first = self.metadata["first_trial"]
             for found in self._columns(dict(kinds[at] for at in places), rows, labels):
-                trials = np.arange(first, first := first + len(found[0]))
+                trials = range(first, first := first + len(found[0]))
                 columns = dict(zip(places, found, strict=True))
-                turns, *state = (columns.get(at, trials) for at in range(len(kinds)))
+                turns, *state = (columns.get(at, found[0]) for at in range(len(kinds)))
                 yield Batch(trials, turns, state, labels)
 
     def _columns(

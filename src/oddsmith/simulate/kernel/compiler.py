@@ -34,7 +34,7 @@ def compiled(text: str) -> Kernel:
 @cache
 def _library() -> bytes:
     """The code that is compiled into every kernel, which Numba's own cache does not track."""
-    names = ("__init__.py", "lanes.py", "routines.py")
+    names = ("__init__.py", "intrinsics.py", "lanes.py", "philox.py", "routines.py")
     return b"".join(Path(__file__).with_name(name).read_bytes() for name in names)
 
 

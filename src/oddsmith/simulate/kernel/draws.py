@@ -27,7 +27,7 @@ class DrawWriter(ExpressionWriter):
         if self.is_legacy:
             return self.let(f"routines.legacy_word(stream, v.lanes({self.mask}))")
         drawn = self.let("v.add(v.add(sfc_a, sfc_b), sfc_n)")
-        rotated = "v.either(v.shift_left(sfc_c, 24), v.shift_right(sfc_c, 40))"
+        rotated = "v.bit_or(v.shift_left(sfc_c, 24), v.shift_right(sfc_c, 40))"
         self.update("sfc_a", "v.xor(sfc_b, v.shift_right(sfc_b, 11))", self.branch)
         self.update("sfc_b", "v.add(sfc_c, v.shift_left(sfc_c, 3))", self.branch)
         self.update("sfc_c", f"v.add({rotated}, {drawn})", self.branch)
@@ -45,7 +45,7 @@ class DrawWriter(ExpressionWriter):
     def chance(self, chance: Chance) -> Code:
         if chance.value.is_constant:
             threshold, kept = (self.slot(Slot(chance.value, use)) for use in ("threshold", "kept"))
-            return self.call("below", self.call("both", self._word(), kept), threshold)
+            return self.call("below", self.call("bit_and", self._word(), kept), threshold)
         p = as_ratio(single(self.value(chance.value)))
         numerator = self.valid(p.numerator, "0", p.denominator)
         return self.call("lt", self.call("high_word", self._word(), p.denominator), numerator)
@@ -120,7 +120,7 @@ class DrawWriter(ExpressionWriter):
         lowest, highest = self.whole(draw.roll.lowest), self.whole(draw.roll.highest)
         result = self.cell(face())
         fails = f"v.both(v.ge({result}, {lowest}), v.le({result}, {highest}))"
-        going = self.cell(self.within(fails))
+        going = self.flag(self.within(fails))
         with self.repeating(going, draw.place, is_sure=False):
             self.update(result, face(), going)
             self.update(going, "0" if draw.roll.reroll == "ro" else f"v.both({going}, {fails})")
@@ -130,7 +130,7 @@ class DrawWriter(ExpressionWriter):
         self, draw: Draw, face: Callable[[], Code], first: Code, top: Code, result: Buffer
     ) -> Code:
         adds_dice = draw.roll.explode == "!"
-        total, going = self.cell(first), self.cell(self.within(self.call("eq", first, top)))
+        total, going = self.cell(first), self.flag(self.within(self.call("eq", first, top)))
         if adds_dice:
             result.append(first)
         with self.repeating(going, draw.place, is_sure=False):

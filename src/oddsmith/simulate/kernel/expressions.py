@@ -7,7 +7,7 @@ from functools import reduce
 from oddsmith.errors import Place
 from oddsmith.language.operations import RANKINGS
 from oddsmith.language.program import TRUE, Clause, Each, Expr, Op, Var
-from oddsmith.language.types import FRACTION, Type
+from oddsmith.language.types import BOOLEAN, FRACTION, Type
 from oddsmith.simulate.kernel import MISSING, lists, numbers
 from oddsmith.simulate.kernel.constants import Slot
 from oddsmith.simulate.kernel.lists import Held, Items, Stored, single, word
@@ -58,6 +58,8 @@ class ExpressionWriter(Writer):
             return lists.empty(self, type_.element)
         if type_ == FRACTION:
             return Ratio(self.cell("0"), self.cell("1"))
+        if type_ == BOOLEAN:
+            return self.flag("0")
         return self.cell("0")  # also for the offset of a table or of a list of lists
 
     def assign(self, holder: Held, value: Held, mask: Code | None = None) -> None:
@@ -88,12 +90,12 @@ class ExpressionWriter(Writer):
 
     def _lazy(self, op: Op) -> Held:
         first = self.whole(op.args[0])
-        holds = self.call("ne", first, "0")
+        holds = self.call("mask", first)
         if op.name != "if":
             with self.masked(holds if op.name == "and" else self.negate(holds)):
                 second = self.whole(op.args[1])
             if op.type.kind == "boolean":
-                return self.call("both" if op.name == "and" else "either", first, second, bits=1)
+                return self.call("both" if op.name == "and" else "either", first, second)
             return self.select(holds, *((second, first) if op.name == "and" else (first, second)))
         if op.type.is_single:
             with self.masked(holds):
@@ -165,7 +167,7 @@ class ExpressionWriter(Writer):
         ):
             return reduce(self.add, items.words or ["0"])
         result = self.holder(each.type)
-        is_open = self.cell("1")  # nothing has settled an any or an all; or a min has no item yet
+        is_open = self.flag("1")  # nothing has settled an any or an all; or a min has no item yet
 
         def take_item() -> None:
             item = single(self.value(each.item))
@@ -209,7 +211,7 @@ class ExpressionWriter(Writer):
             return
         if isinstance(items, lists.Span):
             items = lists.copy(self, items)
-        with items.each() as (_, item), self.masked(self.cell(wanted) if wanted != ALL else ALL):
+        with items.each() as (_, item), self.masked(self.flag(wanted) if wanted != ALL else ALL):
             self.variables[clause.var.name] = item
             self._filtered(each, clauses, wanted, take_item)
 
@@ -224,7 +226,7 @@ class ExpressionWriter(Writer):
     def going_through(self, items: Items, place: Place | None) -> Iterator[tuple[Code, Held]]:
         """A counted loop over the items. It gives the cell of lanes that go on, and the item."""
         index = self.let("0")
-        going = self.cell(self.within(self.call("lt", "0", items.length)))
+        going = self.flag(self.within(self.call("lt", "0", items.length)))
         with self.repeating(going, place):
             yield going, items.at(index)
             self.line(f"{index} += 1")

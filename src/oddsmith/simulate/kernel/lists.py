@@ -249,8 +249,8 @@ def sliced(w: Writer, items: Items, start: Code, stop: Code, step: Code) -> Buff
 
 
 def equal(w: Writer, left: Items, right: Items) -> Code:
-    result = w.cell(w.call("eq", left.length, right.length))
-    with w.masked(w.cell(result)), left.each() as (index, item):
+    result = w.flag(w.call("eq", left.length, right.length))
+    with w.masked(w.flag(result)), left.each() as (index, item):
         differs = compare(w, "!=", single(item), single(right.pick(index)))
         w.update(result, w.call("unless", result, w.within(differs)))
     return result
@@ -295,15 +295,11 @@ def distinct(w: Writer, items: Items) -> Code:
         w.doubt()
     count = w.cell("0")
     with w.nested(f"if {items.bound()} <= {_PAIRWISE_UP_TO}"), items.each() as (index, item):
-        is_repeat = w.cell("0")
+        is_repeat = w.flag("0")
         with w.counting(index) as earlier:
-            w.update(
-                is_repeat,
-                w.call(
-                    "either", is_repeat, f"v.sub(0, v.eq({word(item)}, {word(items.at(earlier))}))"
-                ),
-            )
-        w.update(count, w.call("add", count, w.within(w.call("eq", is_repeat, "0"))))
+            is_same = w.call("eq", word(item), word(items.at(earlier)))
+            w.update(is_repeat, w.call("either", is_repeat, is_same))
+        w.update(count, w.call("add", count, w.call("unless", w.mask, is_repeat)))
     with w.nested("else"):
         last = w.cell(str(MISSING))
         with _sorted(w, items, False).each() as (_, item):
@@ -318,7 +314,7 @@ def counted(w: Writer, name: str, items: Items) -> Buffer:
         w.doubt()
     result, bound = empty(w, items.item if name == "kinds" else WHOLE), items.bound()
     with items.each() as (index, item):
-        copies, is_first = w.cell("0"), w.cell("1")
+        copies, is_first = w.cell("0"), w.flag("1")
         with w.counting(bound) as other:
             is_same = w.call(
                 "both", w.call("eq", word(item), word(items.at(other))), items.has(other)

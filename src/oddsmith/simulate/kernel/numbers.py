@@ -69,7 +69,7 @@ def unary(w: Writer, name: str, operand: Single) -> Single:
     number = as_ratio(operand)
     top, bottom = number.numerator, number.denominator
     if name == "not":
-        return w.call("eq", top, "0")
+        return w.negate(top)
     if name == "factorial":
         return w.checked(name, top)
     if name == "abs":
@@ -77,5 +77,7 @@ def unary(w: Writer, name: str, operand: Single) -> Single:
         return Ratio(size, bottom) if isinstance(operand, Ratio) else size
     assert name == "round", name
     floor, rest = w.routine("divide", top, bottom)
-    past_half = w.call("add", w.add(rest, rest), w.call("both", floor, "1"))  # a tie goes to even
+    past_half = w.call(
+        "add", w.add(rest, rest), w.call("bit_and", floor, "1")
+    )  # a tie goes to even
     return w.add(floor, w.call("gt", past_half, bottom))

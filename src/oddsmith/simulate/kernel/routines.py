@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from numba import njit
 
-from oddsmith.simulate.kernel import ROOM, WIDTH, YARD_ROW
+from oddsmith.simulate.kernel import ROOM, WIDTH, YARD_ROW, philox
 from oddsmith.simulate.kernel import lanes as v
 
 Lanes: TypeAlias = Any
@@ -14,6 +14,12 @@ _routine = njit(
 )
 _SMALL_LIST = 8
 _MT_WORDS = 624
+
+
+@_routine
+def begin_streams(keys: int, ring: int, first: int, start: int) -> None:
+    for place in range(start, start + philox.AHEAD):
+        philox.prepare(keys, ring, first, place)
 
 
 @_routine
@@ -40,8 +46,8 @@ def unpark(yard: int, rows: int, parked: int) -> int:
 @_routine
 def times(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
     product = v.mul(a, b)
-    if not v.some(v.shift_right(v.either(v.add(a, 2**30), v.add(b, 2**30)), 31)):
-        return product, v.lanes(0)
+    if not v.some(v.shift_right(v.bit_or(v.add(a, 2**30), v.add(b, 2**30)), 31)):
+        return product, v.mask(0)
     wrapped = v.ne(v.signed_high_word(a, b), v.sub(0, v.lt(product, 0)))
     failed = v.either(wrapped, v.lt(v.add(product, ROOM), 0))
     return v.select(failed, 0, product), failed
@@ -74,7 +80,7 @@ def power(base: Lanes, exponent: Lanes) -> tuple[Lanes, Lanes]:
     result, failed = v.lanes(1), v.lt(exponent, 0)
     left, square = v.greatest(exponent, 0), v.lanes(base)
     while v.some(left):
-        result, too_large = times(result, v.select(v.both(left, 1), square, 1))
+        result, too_large = times(result, v.select(v.bit_and(left, 1), square, 1))
         left = v.shift_right(left, 1)
         square, square_too_large = times(square, v.select(left, square, 1))
         failed = v.either(failed, v.either(too_large, square_too_large))
@@ -85,7 +91,7 @@ def power(base: Lanes, exponent: Lanes) -> tuple[Lanes, Lanes]:
 def comb(n: Lanes, k: Lanes) -> tuple[Lanes, Lanes]:
     fewer = v.least(k, v.sub(n, k))
     failed = v.either(v.lt(v.least(n, k), 0), v.gt(fewer, 64))
-    result = v.ge(fewer, 0)
+    result = v.lanes(v.ge(fewer, 0))
     for i in range(min(v.most(fewer), 64)):
         going = v.gt(fewer, i)
         product, too_large = times(result, v.select(going, v.sub(n, i), 1))

@@ -18,11 +18,11 @@ from oddsmith.simulate.kernel.statements import StatementWriter
 from oddsmith.simulate.kernel.writer import ALL, Code
 
 ARGUMENTS = (
-    "seed",
     "first",  # the trial of place 0
     "start",  # the first place to play
     "count",  # the place to stop before
-    "stream",  # the state of MT19937, for numpy-legacy
+    "keys",  # of Philox
+    "stream",  # the ring of Philox or, for numpy-legacy, the state of MT19937
     "constants",
     "work",  # the buffers
     "capacity",
@@ -42,7 +42,7 @@ _MODULE = '''"""Written by Oddsmith. It returns the first place that it could no
 import numpy as np
 
 from oddsmith.simulate.kernel import lanes as v
-from oddsmith.simulate.kernel import routines
+from oddsmith.simulate.kernel import philox, routines
 
 STRIDE = {stride}
 
@@ -98,9 +98,11 @@ class _KernelWriter(StatementWriter):
     def trials(self) -> None:
         program = self.program
         self.line("place, following, parked = start, start, 0")
+        if not self.is_legacy:
+            self.line("routines.begin_streams(keys, stream, first, start)")
         with self.nested("while following < count or parked"):
-            self.line("doubt = large = status = steps = turns = v.lanes(0)")
-            self.line("passes = 0")
+            self.line("large = status = steps = turns = v.lanes(0)")
+            self.line("doubt, passes = v.mask(0), 0")
             for statement in walk(program.setup + (program.turn or ())):
                 if isinstance(statement, Assign | For) and statement.var.name not in self.holders:
                     self.holders[statement.var.name] = self.holder(statement.var.type)
@@ -115,10 +117,8 @@ class _KernelWriter(StatementWriter):
     def begin(self) -> None:
         self.line(f"place, following = following, following + {1 if self.is_legacy else WIDTH}")
         if not self.is_legacy:
-            # Lanes past the last trial repeat it, so they can raise nothing of their own.
-            self.line("places = v.least(v.offset_by_lane(place), count - 1)")
-            # NumPy advances Philox's counter before its first block, hence the + 1.
-            self.line("sfc_a, sfc_b, sfc_c = v.philox(seed, v.add(places, first + 1))")
+            self.line("places = v.offset_by_lane(place)")
+            self.line("sfc_a, sfc_b, sfc_c = philox.start(keys, stream, first, place)")
             self.line("sfc_n = v.lanes(1)")
         self.block(self.program.setup)
 
@@ -130,14 +130,14 @@ class _KernelWriter(StatementWriter):
         with self.nested("else"):
             self.line(f"parked = routines.unpark(yard, {len(self.parked_cells)}, parked)")
             for row, cell in enumerate(self.parked_cells):
-                self.line(f"{cell} = v.load(yard, {row * YARD_ROW} + parked)")
+                self.update(cell, f"v.load(yard, {row * YARD_ROW} + parked)")
             self.line("passes = v.most(steps)")
 
     def turns(self, body: Block) -> Code:
         """Returns the lanes whose trials have not ended."""
         program = self.program
         repeat = self.most(self.whole(program.repeat)) if program.repeat else "-1"
-        playing, turn = self.cell("1"), self.name()
+        playing, turn = self.flag(ALL if self.is_legacy else "v.lt(places, count)"), self.name()
         few = self.let(f"{WIDTH // 2} if yard and following < count else 0") if self.parks else "0"
         with self.nested(f"for {turn} in range(v.most(turns), turn_limit + 1)"):
             with self.nested("if walks"):
@@ -168,7 +168,8 @@ class _KernelWriter(StatementWriter):
         store = "v.store(out, ({row}) * out_stride + place, {value})"
         if self.parks:  # a trial that goes on writes over its place later
             store = "v.scatter(out + 8 * ({row}) * out_stride, places, {value})"
-        self.line(store.format(row=1, value="turns"))
+        if self.program.turn is not None:  # else the row stays 0
+            self.line(store.format(row=1, value="turns"))
         self.record(store.replace("{row}", "2 + {column}"))
         with self.nested("if v.some(status)"):
             self.line("v.store(out, place, status)")

@@ -49,7 +49,7 @@ class StatementWriter(DrawWriter):
             case For() | Loop():
                 self.loop(statement)
             case Scope(label, body):
-                outer, self.left[label] = self.mask, self.cell("0")
+                outer, self.left[label] = self.mask, self.flag("0")
                 self.block(body)
                 rejoined = self.call("either", self.mask, self.left.pop(label))
                 self.mask = rejoined if _leaves((statement,)) else outer
@@ -74,7 +74,7 @@ class StatementWriter(DrawWriter):
         self.assign(holder, self.widened(value, assign.var.type), mask)
 
     def branches(self, statement: If) -> None:
-        outer, holds = self.mask, self.call("ne", self.whole(statement.value), "0")
+        outer, holds = self.mask, self.call("mask", self.whole(statement.value))
         masks, ends = (self.within(holds), self.within(self.negate(holds))), []
         for self.mask, body in zip(masks, (statement.body, statement.otherwise), strict=True):
             self.block(body)
@@ -84,13 +84,13 @@ class StatementWriter(DrawWriter):
     def loop(self, loop: For | Loop) -> None:
         outer = self.mask
         if isinstance(loop, Loop):
-            going = self.cell(outer)
+            going = self.flag(outer)
             with self.repeating(going, loop.place):
                 self.block(loop.body)
                 self.update(going, self.mask)
             self.mask = "0"
             return
-        items, staying = self.items(loop.value), self.cell(outer)
+        items, staying = self.items(loop.value), self.flag(outer)
         if isinstance(items, lists.Span):
             items.start, items.step = self.cell(items.start), self.cell(items.step)
         elif isinstance(items, lists.Stored) and not items.is_even:

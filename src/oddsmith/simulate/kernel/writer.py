@@ -18,7 +18,7 @@ Code: TypeAlias = str
 
 ALL: Code = "1"
 _FULL_BITS, _SMALL_BITS = 62, 33
-_GIVES_MASK = ("eq", "ne", "lt", "le", "gt", "ge", "below", "unless")
+_GIVES_MASK = ("eq", "ne", "lt", "le", "gt", "ge", "below", "mask", "both", "either", "unless")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Writer:
         self._unusable = unusable
         self._depth = 0
         self._names = 0
+        self._flags = {"doubt"}  # the cells that hold masks
         self._bits: dict[Code, int] = {}  # of the values known to be small
 
     def line(self, text: str) -> None:
@@ -82,12 +83,14 @@ class Writer:
         """A vector that is assigned again, with `update`."""
         return self.call("lanes", start)
 
+    def flag(self, start: Code) -> Code:
+        """A cell for a mask."""
+        self._flags.add(cell := self.call("mask", start))
+        return cell
+
     def update(self, cell: Code, value: Code, mask: Code = ALL) -> None:
-        self.line(
-            f"{cell} = v.lanes({value})"
-            if mask == ALL
-            else f"{cell} = v.select({mask}, {value}, {cell})"
-        )
+        value = f"v.{'mask' if cell in self._flags else 'lanes'}({value})"
+        self.line(f"{cell} = {value if mask == ALL else f'v.select({mask}, {value}, {cell})'}")
 
     def routine(self, function: str, *args: Code) -> tuple[Code, Code]:
         first, second = self.name(), self.name()
@@ -106,7 +109,7 @@ class Writer:
         return self.call("both", self.mask, condition)
 
     def negate(self, condition: Code) -> Code:
-        return self.call("xor", condition, "1", bits=1)
+        return self.call("unless", ALL, condition)
 
     def select(self, condition: Code, yes: Code, no: Code) -> Code:
         return self.call("select", condition, yes, no, bits=max(self.bits(yes), self.bits(no)))
@@ -116,9 +119,9 @@ class Writer:
 
     def valid(self, value: Code, low: Code, high: Code) -> Code:
         """The value, or `low` in lanes that are masked off or, being out of range, in doubt."""
-        fits = self.call("both", self.call("ge", value, low), self.call("le", value, high))
-        self.doubt(self.negate(fits))
-        return self.select(self.within(fits), value, low)
+        is_out = self.call("either", self.call("lt", value, low), self.call("gt", value, high))
+        self.doubt(is_out)
+        return self.select(self.call("unless", self.mask, is_out), value, low)
 
     def slot(self, slot: Slot) -> Code:
         expr = slot.expr
@@ -151,7 +154,7 @@ class Writer:
         if bits > _FULL_BITS and smaller <= _SMALL_BITS and not self._loop_depth:
             self.drift += 2**smaller
         elif bits > _FULL_BITS:  # unmasked, as a needless doubt costs only time
-            self.line(f"large = v.either(large, v.add({result}, {ROOM}))")
+            self.line(f"large = v.bit_or(large, v.add({result}, {ROOM}))")
         return result
 
     def subtract(self, a: Code, b: Code) -> Code:
@@ -208,7 +211,7 @@ class Writer:
 
     def settle(self) -> None:
         """Give the lanes that are in doubt that status, unless they have one."""
-        self.line("doubt = v.either(doubt, v.lt(large, 0))")
+        self.line("doubt = v.either(doubt, v.shift_right(large, 63))")
         self.line("status = v.select(status, status, doubt)")
 
     def stop(self, lanes: Code, status: int) -> None:
