@@ -5,7 +5,6 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +15,15 @@ from oddsmith.experiment.plan import recipe_of
 from oddsmith.simulate.player import Player
 
 BATCH = 1 << 17
+ROUNDS = 30  # many short ones, so that each side meets a quiet moment
 GAMES = {  # the peer, and how many batches to time
-    "advantage": (by_hand.advantage, 40),
-    "ability-scores": (by_hand.ability_score, 20),
-    "birthday": (by_hand.birthday, 10),
-    "craps": (by_hand.craps, 10),
-    "chutes": (by_hand.chutes, 4),
-    "pig": (by_hand.pig, 4),
-    "stairs": (by_hand.stairs, 2),
+    "advantage": (by_hand.advantage, 8),
+    "ability-scores": (by_hand.ability_score, 4),
+    "birthday": (by_hand.birthday, 2),
+    "craps": (by_hand.craps, 2),
+    "chutes": (by_hand.chutes, 1),
+    "pig": (by_hand.pig, 1),
+    "stairs": (by_hand.stairs, 1),
 }
 
 
@@ -39,12 +39,14 @@ def scalar_c():
 
 def compare(name, peer_name, peer, batches):
     experiment = bundled_game(name)
-    player = Player(recipe_of(experiment, experiment.baseline), 1)
+    playing = Player(recipe_of(experiment, experiment.baseline), 1).outcomes(0, 10**12)
     rng, out = np.random.default_rng(1), np.zeros((4, BATCH), np.int64)
-    peer(rng, out)
+    assert len(next(playing)) == BATCH
+    peer(rng, out)  # from here on, both sides write over memory that they have used
     ours, theirs = best_seconds(
-        lambda: deque(player.outcomes(0, batches * BATCH), maxlen=0),
+        lambda: [next(playing) for _ in range(batches)],
         lambda: [peer(rng, out) for _ in range(batches)],
+        rounds=ROUNDS,
     )
     nanoseconds = (f"{1e9 * seconds / batches / BATCH:,.1f}" for seconds in (ours, theirs))
     row(name, peer_name, *nanoseconds, f"{theirs / ours:.2f}x")
@@ -54,8 +56,8 @@ def compare(name, peer_name, peer, batches):
 def main():
     row("game", "peer", "Oddsmith, ns a trial", "peer, ns a trial", "ratio")
     ratios = [compare(name, "Numba", *peer) for name, peer in GAMES.items()]
-    compare("stairs", "NumPy", by_hand.stairs_in_numpy, 2)
+    compare("stairs", "NumPy", by_hand.stairs_in_numpy, 1)
     if shutil.which("cc"):
-        compare("stairs", "scalar C", scalar_c(), 2)
+        compare("stairs", "scalar C", scalar_c(), 1)
     whole, without = (statistics.geometric_mean(part) for part in (ratios, ratios[:-1]))
     print(f"Geometric mean over Numba: {whole:.2f}x, or {without:.2f}x without the staircase")

@@ -57,6 +57,14 @@ def test_a_trial_does_not_depend_on_where_its_shard_starts(stairs):
     assert (final_steps(stairs, 1, 131_069, 11) == final_steps(stairs, 1, 0, 131_080)[-11:]).all()
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2**32 - 1, 0x5DEECE66D1234567, 2**63 - 1])
+def test_kernels_take_the_words_of_numpy(seed):
+    rules = Rules(setup="\n".join(f"{name} = d(2**32 - 1)" for name in "abcd"))
+    for first in (0, 2**32 - 37, 10**15):
+        assert rules.compiled(seed, 75, first) == rules.interpreted(seed, 75, first)
+        assert rules.player.interpreted == 0
+
+
 def test_neighbouring_seeds_and_trials_are_different_games():
     streams = TrialStream(1), TrialStream(2)
     streams[0].start(1)

@@ -8,7 +8,6 @@ Round keys are read from `keys` at each use, which leaves registers free. That i
 from the ring so that LLVM, unable to rule out an overlap, does not keep them in registers anyway.
 """
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -21,7 +20,7 @@ from oddsmith.simulate.kernel.intrinsics import LOW_HALF, WORD, at, each, operat
 AHEAD = 2 * WIDTH  # far enough for words that were stored one by one to load as a vector
 _RING_ROW = 4 * WIDTH
 RING_WORDS = 4 * _RING_ROW
-_EARLY, _LATE = range(1, 5), range(5, 10)
+_EARLY, _LATE = range(2, 10), range(10, 20)  # of the twenty steps
 _MULTIPLIERS = 0xD2E7470EE14C6C93, 0xCA5A826395121157
 _KEY_STEPS = 0x9E3779B97F4A7C15, 0xBB67AE8584CAA73B
 
@@ -50,25 +49,26 @@ def _vector_product(builder: Any, multiplier: int, words: Any) -> tuple[Any, Any
     least = builder.mul(low, times_low)
     first = builder.add(builder.mul(high, times_low), builder.lshr(least, half))
     second = builder.add(builder.mul(low, times_high), builder.and_(first, low_half))
-    carries = builder.add(builder.lshr(first, half), builder.lshr(second, half))
+    top = builder.add(builder.lshr(first, half), builder.mul(high, times_high))
     bottom = builder.or_(builder.shl(second, half), builder.and_(least, low_half))
-    return builder.add(builder.mul(high, times_high), carries), bottom
+    return builder.add(top, builder.lshr(second, half)), bottom
 
 
-def _rounds(builder: Any, keys: Any, numbers: range, state: list[Any]) -> Iterator[None]:
-    """Change the state, of single words or of vectors, pausing after each product."""
-    is_single = state[0].type == WORD
+def _play(builder: Any, keys: Any, steps: range, state: list[Any]) -> Iterator[None]:
+    """Change the state, of single words or of vectors, pausing after each step.
+
+    A step is half a round. The words stay where they are: in round r, word i is at (i + r) % 4.
+    """
+    is_single = isinstance(state[0].type, ir.IntType)
     product, pointer = (_word_product, at) if is_single else (_vector_product, vector_at)
-    for number in numbers:
-        old = list(state)
-        for side in (1, 0) if number % 2 else (0, 1):  # this order measures fastest
-            high, low = product(builder, _MULTIPLIERS[side], old[2 * side])
-            key = builder.load(
-                pointer(builder, keys, WORD((2 * number + 1 - side) * WIDTH)), align=8
-            )
-            state[2 - 2 * side] = builder.xor(builder.xor(old[3 - 2 * side], key), high)
-            state[3 - 2 * side] = low
-            yield
+    for step in steps:
+        number = step // 2
+        side = (step + number + 1) % 2  # either order is right; this one measures faster
+        word = (2 * side + number) % 4
+        high, state[word] = product(builder, _MULTIPLIERS[side], state[word])
+        key = builder.load(pointer(builder, keys, WORD((2 * number + 1 - side) * WIDTH)), align=8)
+        state[word - 1] = builder.xor(builder.xor(high, key), state[word - 1])
+        yield
 
 
 def _in_ring(builder: Any, place: Any, offset: int) -> Any:
@@ -81,8 +81,9 @@ def _early(
     for lane in range(count):
         counter = builder.add(builder.add(first, place), WORD(lane + 1))  # NumPy adds 1 first
         # Round 0 only multiplies the counter, and puts the seed in word 0: see `keys_of`.
-        state = [WORD(0), WORD(0), *_word_product(builder, _MULTIPLIERS[0], counter)]
-        yield from _rounds(builder, keys, _EARLY, state)
+        high, low = _word_product(builder, _MULTIPLIERS[0], counter)
+        state = [low, WORD(0), WORD(0), high]
+        yield from _play(builder, keys, _EARLY, state)
         for row, word in enumerate(state):
             builder.store(word, at(builder, ring, _in_ring(builder, place, row * _RING_ROW + lane)))
 
@@ -95,10 +96,10 @@ def _start(builder: Any, keys: Any, ring: Any, first: Any, place: Any) -> list[A
     rows = (vector_at(builder, ring, _in_ring(builder, place, n * _RING_ROW)) for n in range(4))
     state = [builder.load(row, align=8) for row in rows]
     early = _early(builder, keys, ring, first, builder.add(place, WORD(AHEAD)), WIDTH)
-    share = math.ceil(WIDTH * len(_EARLY) / len(_LATE))
-    for _ in _rounds(builder, keys, _LATE, state):  # the two must alternate closely to overlap
+    share = WIDTH * len(_EARLY) // len(_LATE) + 1  # more than enough to finish
+    for _ in _play(builder, keys, _LATE, state):  # the two must alternate closely to overlap
         list(islice(early, share))
-    return state[:3]
+    return [state[(word + 10) % 4] for word in range(3)]
 
 
 prepare = operation("iiiin", _prepare)
