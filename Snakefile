@@ -12,4 +12,4 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        pipeline.targets(),
+        targets.files(),

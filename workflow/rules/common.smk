@@ -1,13 +1,15 @@
-from oddsmith.pipeline.jobs import TABLES, open_pipeline
+from oddsmith.pipeline.jobs import open_jobs
+from oddsmith.pipeline.targets import TABLES
 
 # Oddsmith reads config/config.yaml itself, for exact numbers and for errors with lines.
 # So `config` holds only what --config and --configfile gave.
-pipeline = open_pipeline(
+jobs = open_jobs(
     config,
     logger,
     will_run=workflow.is_main_process and not workflow.output_settings.dryrun,
     is_verbose=workflow.output_settings.verbose,
 )
+targets = jobs.targets
 
 
 report: "../report/workflow.rst"
@@ -18,11 +20,11 @@ wildcard_constraints:
 
 
 onstart:
-    pipeline.start(workflow.resource_settings.cores or 1, workflow.execution_settings.keep_going)
+    jobs.start(workflow.resource_settings.cores or 1, workflow.execution_settings.keep_going)
 
 
 onsuccess:
-    pipeline.show_headlines()
+    jobs.show_headlines()
 
 
 rule stamp_plan:
@@ -33,4 +35,4 @@ rule stamp_plan:
         "results/.work/logs/stamp/{stage}-{fingerprint}.log",
     localrule: True
     run:
-        pipeline.stamp(output[0], log[0])
+        jobs.stamp(output[0], log[0])

@@ -32,12 +32,12 @@ rule render_report:
 
 rule render_index:
     input:
-        [f"results/{name}/headlines.json" for name in pipeline.plans],
-        pipeline.index_stamp(),
+        [f"results/{name}/headlines.json" for name in targets.plans],
+        targets.index_stamp,
     output:
         "results/index.html",
     log:
         "results/.work/logs/index.log",
     localrule: True
     run:
-        pipeline.write_index(log[0])
+        jobs.write_index(log[0])

@@ -6,8 +6,8 @@ rule simulate_shard:
         "results/.work/logs/simulate/{key}-{kind}-{shard}.log",
     resources:
         mem_mb=1000,
-        runtime=lambda wildcards: pipeline.minutes_for(
+        runtime=lambda wildcards: targets.minutes_for(
             rules.simulate_shard.output[0].format(**wildcards)
         ),
     run:
-        pipeline.simulate(output[0], log[0])
+        jobs.simulate(output[0], log[0])

@@ -8,4 +8,4 @@ rule solve_point:
         mem_mb=2000,
         runtime=15,
     run:
-        pipeline.solve(output[0], log[0])
+        jobs.solve(output[0], log[0])

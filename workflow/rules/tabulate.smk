@@ -1,7 +1,7 @@
 rule tabulate_answers:
     input:
-        lambda wildcards: pipeline.sources(wildcards.name),
-        lambda wildcards: pipeline.tables_stamp(wildcards.name),
+        lambda wildcards: targets.sources(wildcards.name),
+        lambda wildcards: targets.tables_stamps[wildcards.name],
     output:
         report(
             [f"results/{{name}}/{table}" for table in TABLES if table.endswith(".csv")],
@@ -18,19 +18,19 @@ rule tabulate_answers:
     log:
         "results/.work/logs/tabulate/{name}.log",
     priority: 2
-    threads: lambda wildcards: pipeline.threads_for(wildcards.name)
+    threads: lambda wildcards: targets.threads_for(wildcards.name)
     resources:
         mem_mb=4000,
         runtime=240,
     run:
-        pipeline.tabulate(wildcards.name, threads, log[0])
+        jobs.tabulate(wildcards.name, threads, log[0])
 
 
 rule describe_experiment:
     """After the tables, so that it never describes results that are not there."""
     input:
         rules.tabulate_answers.output,
-        lambda wildcards: pipeline.report_stamp(wildcards.name),
+        lambda wildcards: targets.report_stamps[wildcards.name],
     output:
         "results/{name}/experiment.json",
     log:
@@ -38,4 +38,4 @@ rule describe_experiment:
     priority: 2
     localrule: True
     run:
-        pipeline.describe(wildcards.name, log[0])
+        jobs.describe(wildcards.name, log[0])
