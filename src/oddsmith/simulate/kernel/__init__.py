@@ -1,7 +1,7 @@
 """Numba kernels, written from a `Program`.
 
 A kernel plays `WIDTH` trials side by side, one in each lane of a vector. A branch does not jump:
-both sides run, and a mask of 0s and 1s says which lanes keep the result.
+both sides run, and a mask says which lanes keep the result.
 
 A kernel never raises. It marks a lane as in *doubt* when the lane meets an error, a number beyond
 62 bits or anything else that it cannot settle, and the interpreter then plays that trial.

@@ -8,7 +8,15 @@ from oddsmith.language.types import WHOLE
 from oddsmith.simulate.kernel import lists
 from oddsmith.simulate.kernel.constants import Slot
 from oddsmith.simulate.kernel.expressions import ExpressionWriter
-from oddsmith.simulate.kernel.lists import Buffer, Held, Items, single, word
+from oddsmith.simulate.kernel.items import (
+    FEW,
+    Buffer,
+    Few,
+    Held,
+    Items,
+    single,
+    word,
+)
 from oddsmith.simulate.kernel.writer import ALL, Code, as_ratio
 
 
@@ -62,8 +70,8 @@ class DrawWriter(ExpressionWriter):
             return self._die(roll, ALL)[0]()
         count, is_even = self._amount(roll.count, "count"), roll.count.is_constant
         face, top = self._die(roll, self.call("gt", count, "0"))
-        if count.isdecimal() and int(count) <= lists.FEW and not (roll.explode or roll.reroll):
-            return lists.Few(self, draw.var.type.element, [face() for _ in range(int(count))])
+        if count.isdecimal() and int(count) <= FEW and not (roll.explode or roll.reroll):
+            return Few(self, draw.var.type.element, [face() for _ in range(int(count))])
         if roll.explode == "!":
             result = lists.empty(self, WHOLE)
         else:

@@ -10,7 +10,18 @@ from oddsmith.language.program import TRUE, Clause, Each, Expr, Op, Var
 from oddsmith.language.types import BOOLEAN, FRACTION, Type
 from oddsmith.simulate.kernel import MISSING, lists, numbers
 from oddsmith.simulate.kernel.constants import Slot
-from oddsmith.simulate.kernel.lists import Held, Items, Stored, single, word
+from oddsmith.simulate.kernel.items import (
+    Buffer,
+    Few,
+    Held,
+    Items,
+    Span,
+    Stored,
+    fetch,
+    from_word,
+    single,
+    word,
+)
 from oddsmith.simulate.kernel.writer import ALL, Code, Ratio, Writer, as_ratio
 
 
@@ -23,9 +34,9 @@ class ExpressionWriter(Writer):
         if isinstance(expr, Var):
             return self.held(self.variables[expr.name], expr.type)
         if isinstance(expr, Op) and expr.name == "range":
-            return lists.Span(self, *map(self.whole, expr.args))
+            return Span(self, *map(self.whole, expr.args))
         if expr.is_constant:
-            return lists.from_word(self, self.slot(Slot(expr)), expr.type)
+            return from_word(self, self.slot(Slot(expr)), expr.type)
         if isinstance(expr, Each):
             return self._gather(expr)
         assert isinstance(expr, Op)
@@ -35,7 +46,7 @@ class ExpressionWriter(Writer):
         if expr.args[0].type.kind == "table":
             return self._of_table(expr, word(args[0]), args[1:])
         if expr.name == "list":
-            result = lists.Buffer.sized(self, expr.type.element, str(len(args)), is_even=True)
+            result = Buffer.sized(self, expr.type.element, str(len(args)), is_even=True)
             for index, item in enumerate(args):
                 result.put(str(index), single(item))
             return result
@@ -64,7 +75,7 @@ class ExpressionWriter(Writer):
 
     def assign(self, holder: Held, value: Held, mask: Code | None = None) -> None:
         mask = mask or self.mask
-        if isinstance(holder, lists.Buffer):
+        if isinstance(holder, Buffer):
             assert isinstance(value, Items)
             holder.take(value)
         elif isinstance(holder, Ratio):
@@ -110,14 +121,14 @@ class ExpressionWriter(Writer):
 
     def _of_table(self, op: Op, table: Code, args: list[Held]) -> Held:
         if op.name in ("keys", "values"):
-            return Stored(self, op.type.element, lists.fetch(self, table, int(op.name == "values")))
+            return Stored(self, op.type.element, fetch(self, table, int(op.name == "values")))
         if op.name == "len":
-            return lists.fetch(self, lists.fetch(self, table, 0), 0)
+            return fetch(self, fetch(self, table, 0), 0)
         found = lists.find(self, table, word(args[0]))
         is_there = self.call("ne", found, str(MISSING))
         if op.name == "has":
             return is_there
-        value = lists.from_word(self, self.select(is_there, found, "0"), op.args[0].type.element)
+        value = from_word(self, self.select(is_there, found, "0"), op.args[0].type.element)
         if op.name == "look_up":
             self.doubt(self.negate(is_there))
             return value
@@ -160,7 +171,7 @@ class ExpressionWriter(Writer):
     def _gather(self, each: Each) -> Held:
         items = self.items(each.clauses[0].items)
         if (
-            isinstance(items, lists.Few)
+            isinstance(items, Few)
             and each.gather == "sum"
             and not each.counted
             and each.item == each.clauses[0].var
@@ -171,7 +182,7 @@ class ExpressionWriter(Writer):
 
         def take_item() -> None:
             item = single(self.value(each.item))
-            if isinstance(result, lists.Buffer):
+            if isinstance(result, Buffer):
                 result.append(item)
             elif each.gather == "sum":
                 self.assign(result, numbers.binary(self, "+", single(result), item))
@@ -209,7 +220,7 @@ class ExpressionWriter(Writer):
                 self._filtered(each, clauses, wanted, take_item)
                 self.update(going, self.call("both", going, wanted))
             return
-        if isinstance(items, lists.Span):
+        if isinstance(items, Span):
             items = lists.copy(self, items)
         with items.each() as (_, item), self.masked(self.flag(wanted) if wanted != ALL else ALL):
             self.variables[clause.var.name] = item

@@ -13,7 +13,10 @@ from oddsmith.language.program import Assign, Block, For, Op, Program, walk, who
 from oddsmith.language.types import WHOLE
 from oddsmith.simulate.kernel import MOST_DRIFT, NEEDS_ORDER, TOO_MANY_TURNS, WIDTH, YARD_ROW
 from oddsmith.simulate.kernel.constants import Slot
-from oddsmith.simulate.kernel.lists import Buffer, word
+from oddsmith.simulate.kernel.items import (
+    Buffer,
+    word,
+)
 from oddsmith.simulate.kernel.statements import StatementWriter
 from oddsmith.simulate.kernel.writer import ALL, Code
 
@@ -117,6 +120,7 @@ class _KernelWriter(StatementWriter):
     def begin(self) -> None:
         self.line(f"place, following = following, following + {1 if self.is_legacy else WIDTH}")
         if not self.is_legacy:
+            # Lanes past the last trial take no turns, and nobody reads their rows or status.
             self.line("places = v.offset_by_lane(place)")
             self.line("sfc_a, sfc_b, sfc_c = philox.start(keys, stream, first, place)")
             self.line("sfc_n = v.lanes(1)")

@@ -19,7 +19,13 @@ from oddsmith.language.program import (
 from oddsmith.simulate.kernel import lists
 from oddsmith.simulate.kernel.constants import Slot
 from oddsmith.simulate.kernel.draws import DrawWriter
-from oddsmith.simulate.kernel.lists import Buffer, Held, single
+from oddsmith.simulate.kernel.items import (
+    Buffer,
+    Held,
+    Span,
+    Stored,
+    single,
+)
 from oddsmith.simulate.kernel.writer import Code
 
 
@@ -91,9 +97,9 @@ class StatementWriter(DrawWriter):
             self.mask = "0"
             return
         items, staying = self.items(loop.value), self.flag(outer)
-        if isinstance(items, lists.Span):
+        if isinstance(items, Span):
             items.start, items.step = self.cell(items.start), self.cell(items.step)
-        elif isinstance(items, lists.Stored) and not items.is_even:
+        elif isinstance(items, Stored) and not items.is_even:
             items.offset = self.cell(items.offset)
         elif isinstance(items, Buffer) and loop.value.reads & assigned_in(loop.body).keys():
             items = lists.copy(self, items)
