@@ -39,7 +39,6 @@ class Formula:
         elif exact.fraction is not None and not self._has_root:
             holds = value == Fraction(exact.fraction)
         else:
-            holds = abs(to_float(value) - exact.value) <= exact.error + _TOLERANCE * abs(
-                exact.value
-            )
+            allowed = exact.error + _TOLERANCE * abs(exact.value)
+            holds = abs(to_float(value) - exact.value) <= allowed
         return {"formula": to_float(value), "formula_holds": holds}

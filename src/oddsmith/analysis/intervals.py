@@ -23,13 +23,9 @@ class Estimate:
 
 def at_most(hits: int, trials: int, chance: float) -> float:
     """P(Binomial(trials, chance) <= hits)"""
-    return (
-        1.0
-        if hits >= trials
-        else 0.0
-        if hits < 0
-        else float(betainc(trials - hits, hits + 1, 1 - chance))
-    )
+    if hits < 0:
+        return 0.0
+    return 1.0 if hits >= trials else float(betainc(trials - hits, hits + 1, 1 - chance))
 
 
 def at_least(hits: int, trials: int, chance: float) -> float:
@@ -52,9 +48,8 @@ def proportion(hits: int, trials: int, confidence: float) -> Estimate:
 def mean_and_variance(sample: Sample, unit: int) -> tuple[Fraction, Fraction]:
     """The variance is the unbiased one, and 0 for a single trial."""
     n, (total, squares) = sample.matched, sample.sums[:2]
-    return Fraction(total, n * unit), Fraction(
-        n * squares - total**2, max(1, n * (n - 1)) * unit**2
-    )
+    variance = Fraction(n * squares - total**2, max(1, n * (n - 1)) * unit**2)
+    return Fraction(total, n * unit), variance
 
 
 def _t_interval(centre: Fraction, variance: Fraction, freedom: int, confidence: float) -> Estimate:

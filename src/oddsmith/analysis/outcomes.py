@@ -53,9 +53,9 @@ class OutcomeReader:
         self.point = point
         numbers = {name: at for at, name in enumerate(program.columns)}
         self._parts = [part for part in program.state if part.var.name in question.reads]
-        self.columns = (-1, *(numbers[name] for part in self._parts for name in part.columns))
         self._reads_turns = "turns" in question.reads
-        self.columns = self.columns[not self._reads_turns :]  # -1 stands for the turns
+        in_state = (numbers[name] for part in self._parts for name in part.columns)
+        self.columns = (*[-1] * self._reads_turns, *in_state)  # -1 stands for the turns
         names = ["turns"] * self._reads_turns + [part.var.name for part in self._parts]
         self._reader = QuestionReader(
             question, point, limits, {n: at for at, n in enumerate(names)}

@@ -66,15 +66,11 @@ class Answerer:
             return intervals.proportion(sample.sums[0], n, self.confidence), agrees
         if kind == "quantile":
             found = intervals.quantile(sample, self.level, self.confidence)
-            return found, agreement.quantile_agrees(
-                sample, found.estimate or 0, exact
-            ) if exact else None
-        found = (intervals.spread if kind == "std" else intervals.mean)(
-            sample, self.unit, self.confidence
-        )
-        return found, agreement.moments_agree(
-            sample, self.unit, exact, kind == "std"
-        ) if exact else None
+            value = found.estimate or 0
+            return found, agreement.quantile_agrees(sample, value, exact) if exact else None
+        interval = intervals.spread if kind == "std" else intervals.mean
+        agrees = agreement.moments_agree(sample, self.unit, exact, kind == "std") if exact else None
+        return interval(sample, self.unit, self.confidence), agrees
 
     def _values(self, group: Key, sample: Sample, listed: list[Key]) -> Iterator[Row]:
         """The values that were seen, and those that the solver lists."""

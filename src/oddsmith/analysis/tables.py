@@ -79,15 +79,8 @@ def runs_table(plan: Plan, counts: Counts, results: Path, seeds: tuple[int, ...]
                 if shard not in counts.digests:
                     file = RawFile(results / shard.path, shard)
                     counts.digests[shard] = file.checked_digest(recipe, shard.kind)
-                values = (
-                    shard.seed,
-                    shard.first,
-                    shard.count,
-                    shard.kind,
-                    shard.path,
-                    counts.digests[shard],
-                )
-                yield cells | dict(zip(_RUNS, values, strict=True))
+                values = shard.seed, shard.first, shard.count, shard.kind, shard.path
+                yield cells | dict(zip(_RUNS, (*values, counts.digests[shard]), strict=True))
 
     builder = TableBuilder(_param_kinds(plan) | _kinds(_RUNS))
     builder.add(rows())

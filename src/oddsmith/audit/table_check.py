@@ -10,11 +10,7 @@ from oddsmith.errors import CheckError, Place
 from oddsmith.store.results import Results
 from oddsmith.store.tables import Row, table_path, write_csv
 
-_FROM_LIBRARIES = (
-    "std_error",
-    "ci_low",
-    "ci_high",
-)  # whose last digits may differ between machines
+_FROM_LIBRARIES = "std_error", "ci_low", "ci_high"  # whose last digits may differ between machines
 _REMEDY = "Delete it and run snakemake again."
 
 
