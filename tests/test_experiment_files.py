@@ -58,6 +58,7 @@ def refusal(action, *args):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", " \t\n"),
         lambda text: text + "turn:\nrng:\nsweep:\nparams:\n  unused:\n",
+        lambda text: text + "params: {unused: , 'nor_this' : ~}\n",
     ],
 )
 def test_how_a_file_is_saved_means_nothing(save):
@@ -157,6 +158,11 @@ def test_each_param_has_its_own_type():
         ("params:\n  fall: 0,001", 2, "0.001"),
         ("params: {fall: 0,001}", 1, "0.001"),
         ("params: {fall: 0,5}", 1, "0.001"),
+        ("params: {fall: 0,5%}", 1, "'5%' is not a 'name: value' pair"),
+        ("params: {fall=0}", 1, "'fall=0' is not a 'name: value' pair"),
+        ("params: {fall: 0}\nsweep: {fall: 0.1, 0.2}", 2, "square brackets"),
+        ("params: {prizes: [1,000.50]}", 1, "the comma splits"),
+        ("trials: {from: 1.000, to: 3.000, step: 1.000}", 1, "mark thousands"),
         ("params: {fall: .nan}", 1, "as a number"),
         ("params: {fall: 1/0}", 1, "divides by zero"),
         *((f"trials: {n}", 1, "10_000") for n in ("10,000", "[10,000]", "10 000", "10.000")),

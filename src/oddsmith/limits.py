@@ -25,7 +25,7 @@ class Limits:
     file_bytes: int = _limit(200_000, "bytes in one file")
     file_values: int = _limit(15_000, "values in one file, with aliases written out")
     points: int = _limit(10_000, "points in one sweep")
-    seeds: int = _limit(100_000, "seeds")
+    seeds: int = _limit(100_000, "seeds, or counts in a range of trials")
     shards: int = _limit(200_000, "shards in one experiment")
     table_rows: int = _limit(1_000_000, "values or groups in one question")
     solver_states: int = _limit(200_000, "states at once in the solver")

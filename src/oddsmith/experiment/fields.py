@@ -44,12 +44,24 @@ def _entries(node: Node, example: str, read: Callable[[str, Node], T]) -> dict[s
         with problems.gather():
             if entry.data is not None:
                 entries[name] = read(name, entry)
-            elif name.isdigit():
-                raise InputError(f"the comma splits this number. {NUMBER_ADVICE}", entry.key_place)
-            elif ":" in name:
-                raise InputError("put a space after the colon.", entry.key_place)
+            else:
+                _refuse_stray(name, entry.key_place, example)
     problems.raise_any()
     return entries
+
+
+def _refuse_stray(name: str, place: Place, example: str) -> None:
+    """`name:` counts as left out. But within braces, YAML takes any stray text for such a key."""
+    if name.isdigit():
+        raise InputError(f"the comma splits this number. {NUMBER_ADVICE}", place)
+    if ":" in name:
+        raise InputError("put a space after the colon.", place)
+    if place.text and not place.text[place.column + place.width :].lstrip().startswith(":"):
+        raise InputError(
+            f"{name[:60]!r} is not a 'name: value' pair, such as '{example}'. Within braces a "
+            "comma ends the value, so put a list in square brackets and write decimals with a dot.",
+            place,
+        )
 
 
 def _by_param(entries: dict[str, Choices]) -> dict[str, Choices]:
@@ -124,6 +136,9 @@ def _count(entry: Node, limits: Limits) -> int:
 
 def _counts(node: Node, limits: Limits, what: str, least: int, most: int) -> tuple[int, ...]:
     if literals.is_range(node):
+        assert isinstance(node.data, dict)
+        for entry in node.data.values():
+            literals.refuse_thousands_dot(entry)
         numbers = literals.read_range(node, limits, "seeds").numbers()
         counts = {literals.need_count(n, what, least, most, node.place) for n in numbers}
         return tuple(sorted(counts))

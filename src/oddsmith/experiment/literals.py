@@ -55,10 +55,15 @@ def need_count(number: Value, what: str, least: int, most: int, place: Place) ->
     return number
 
 
-def read_count(node: Node, limits: Limits, what: str, least: int, most: int) -> int:
+def refuse_thousands_dot(node: Node) -> None:
+    """As a count, 10.000 is ten to some and ten thousand to others."""
     if isinstance(node.data, str) and re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", node.data):
         message = f"the dot may be a decimal point or mark thousands. {NUMBER_ADVICE}"
         raise InputError(message, node.place)
+
+
+def read_count(node: Node, limits: Limits, what: str, least: int, most: int) -> int:
+    refuse_thousands_dot(node)
     return need_count(read_number(node, limits), what, least, most, node.place)
 
 

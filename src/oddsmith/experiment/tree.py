@@ -162,7 +162,7 @@ class _Reader:
         start, end = event.start_mark.index, event.end_mark.index
         if re.search("[\0\ud800-\udfff]", text):
             raise InputError("an escape here is not a character. Write the character.", place)
-        if re.match(r"[0-9],0[0-9]+(?![0-9.eE])", self.text[max(start - 2, 0) : end + 1]):
+        if re.match(r"[0-9],0[0-9]", self.text[max(start - 2, 0) : end]):
             self.problems.add(InputError(f"the comma splits this number. {NUMBER_ADVICE}", place))
         written = self.text[start:end]
         if style in ("|", ">"):
