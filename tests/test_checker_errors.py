@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from helpers import Rules
 
 from oddsmith.errors import OddsmithError
 from oddsmith.experiment.project import Project
@@ -48,6 +49,8 @@ def refusal(load):
         ("step += d(sdies)", "Did you mean 'sides'?"),
         ("step += 2d6", 'roll("2d6")'),
         ("step += d6", "d(6)"),
+        ("step = 2(step + 1)", "To multiply"),
+        ("step = sides(sides - 1)", "sides * (...)"),
         ("step += randint(1, 6)", "d(6)"),
         ("step += random.randint(1, 6)", "d(6)"),
         ("if step = 6: pass", "=="),
@@ -119,6 +122,31 @@ def test_each_mistake_is_reported_once_and_all_together(refusal):
 
 def test_recursion_is_refused(refusal):
     assert "calls itself" in refusal("step = f()", more="functions: |\n  def f(): return f()")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True:\n  pass",
+        "while True:\n  if d(6) > 1: return 1\n  break",
+        "while d(6) > 1:\n  return 1",
+        "if d(6) > 1:\n  while True: return 1",
+    ],
+)
+def test_a_function_returns_on_every_path(refusal, body):
+    functions = f"functions: |\n  def f():\n{textwrap.indent(body, '    ')}"
+    assert "on every path" in refusal("step = f()", more=functions)
+
+
+def test_a_function_may_return_from_an_endless_loop():
+    rules = Rules(
+        functions="def f():\n while True:\n  x = d(6)\n  if x > 1: return x",
+        setup="step = f()",
+        q="mean(step)",
+    )
+    inline = Rules(setup="step = roll('1d6rr1')", q="mean(step)")
+    assert rules.interpreted(1, 50) == inline.interpreted(1, 50)
+    assert rules.solved() == inline.solved()
 
 
 def test_a_long_chain_of_constants_meets_a_limit(refusal):

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 
 _SHOWN_WIDTH = 100
 _MOST_PROBLEMS = 30
+_MOST_LISTED = 15
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ def suggest(word: str, known: Iterable[str], kind: str = "names") -> str:
         return f"Did you mean {by_lower[nearest[0]]!r}?"
     if not by_lower:
         return f"There are no {kind} here."
-    listed = ", ".join(list(by_lower.values())[:15]) + (", ..." if len(by_lower) > 15 else "")
-    return f"Known {kind}: {listed}."
+    ending = ", ..." if len(by_lower) > _MOST_LISTED else "."
+    return f"Known {kind}: {', '.join(list(by_lower.values())[:_MOST_LISTED])}{ending}"
 
 
 def explain(error: OddsmithError | OSError) -> str:

@@ -4,8 +4,9 @@ import ast
 from dataclasses import replace
 
 from oddsmith.errors import InputError
-from oddsmith.language.expressions import FALSE, ExpressionChecker, gathered_type
+from oddsmith.language.expressions import ExpressionChecker, gathered_type
 from oddsmith.language.program import (
+    FALSE,
     TRUE,
     Assign,
     Block,

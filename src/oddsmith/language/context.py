@@ -14,8 +14,9 @@ from oddsmith.language.types import UNKNOWN, Type, Value, join
 from oddsmith.limits import Limits
 
 _ENOUGH_PROBLEMS = 30
-_FULL_PASSES = 4
-_LINKS_PER_LEVEL = 4
+_FULL_PASSES = 4  # all passes together may do this many times limits.program_size
+_LINKS_PER_LEVEL = 4  # of an expression's height, for each level of limits.nesting
+_SELECTING = ("index", "look_up", "get", "if")  # these choose among values, and build none
 
 
 class FollowOnError(Exception):
@@ -151,9 +152,6 @@ class Context:
         """The value of a constant on which the shape of the program depends."""
         self.consulted |= expr.params
         return constant(expr, self.point, self.limits)
-
-
-_SELECTING = ("index", "look_up", "get", "if")
 
 
 def need(expr: Expr, holds: bool, what: str, wanted: str) -> Expr:

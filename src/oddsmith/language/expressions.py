@@ -35,7 +35,6 @@ from oddsmith.language.types import (
     type_of,
 )
 
-FALSE = Const(BOOLEAN, False)
 _PAST_ANY_END = 2**60
 
 

@@ -137,14 +137,14 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "max": max,
     "round": round,
     "sqrt": _sqrt,
-    "same": lambda value: value,
+    "same": lambda value: value,  # a number that a kernel takes as data, not as a literal
     "turn_count": _turn_count,
-    "defined": lambda value: True,
+    "defined": lambda value: True,  # works a constant out for its errors alone
     "list": lambda *items: items,
     "range": _range,
     "len": len,
     "index": lambda items, index: items[_position(items, index)],
-    "summary": operator.getitem,
+    "summary": operator.getitem,  # one of the summaries that the solver keeps of a pool
     "replace": _replace,
     "slice": _slice,
     "distinct": lambda items: len(set(items)),

@@ -109,6 +109,7 @@ class Each(Expr):
 
 
 TRUE = Const(BOOLEAN, True)
+FALSE = Const(BOOLEAN, False)
 TURNS = Var(WHOLE, "turns")
 
 

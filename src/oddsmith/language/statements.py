@@ -181,6 +181,7 @@ class Checker(ExpressionChecker):
                 raise InputError("this cannot be assigned. Assign a name or an item of a list.")
 
     def _target(self, name: str, value: Expr, default: str) -> Var:
+        """The variable that assigning the name sets: the one it has, or else `default`."""
         frame = self.frame
         if name in ("turns", "true", "false") or (name in self.params and name not in frame.names):
             what = "a param" if name in self.params else "built in"
@@ -241,10 +242,10 @@ class Checker(ExpressionChecker):
         frame = self.frame
         end, again = self.number("label"), self.number("label")
         ends = []
-        with self.capture() as head:
+        with self.capture() as head:  # what begins each pass: the loop's variable, or its test
             if isinstance(node, ast.For):
                 items = self.items(node.iter, "'for'")
-                start, head[:] = tuple(head), []
+                start, head[:] = tuple(head), []  # the items are drawn once, before the loop
                 ends.append(dict(frame.names))
                 var = self._loop_variable(node, items, end)
                 ends[0] |= self._kept_after(node, items)
@@ -281,11 +282,18 @@ class Checker(ExpressionChecker):
     def call(self, node: ast.Call) -> Expr:
         if isinstance(node.func, ast.Attribute):
             return call_method(self, node, node.func)
-        name = node.func.id if isinstance(node.func, ast.Name) else "this"
+        if not isinstance(node.func, ast.Name):
+            raise InputError("only a function can be called. To multiply, write *: 2 * (x + 1).")
+        name = node.func.id
         if name in self.functions:
             return self._inline(node, name)
         if name in BUILTINS:
             return call_builtin(self, node, name)
+        if name not in _INSTEAD and (name in self.params or name in self.frame.names):
+            raise InputError(
+                f"{name!r} is not a function. Write {name} * (...) to multiply, or {name}[i] for "
+                "an item of a list."
+            )
         advice = _INSTEAD.get(name) or suggest(name, [*BUILTINS, *self.functions], "functions")
         raise InputError(f"the function {name!r} is not part of the language. {advice}")
 
@@ -325,7 +333,8 @@ class Checker(ExpressionChecker):
         with self.inside(frame):
             body = self.block(function.body)
         self.calls.pop()
-        if frame.is_reachable and not frame.failed:
+        lacks_return = _can_reach_end(body) or label not in frame.exits
+        if frame.is_reachable and lacks_return and not frame.failed:
             message = f"{name!r} does not return a value on every path. End it with a 'return'."
             raise InputError(message, code.place(function))
         if label not in frame.exits:
@@ -333,6 +342,16 @@ class Checker(ExpressionChecker):
         is_straight = len(frame.exits[label]) == 1 and body[-1] == Leave(label)
         self.out += body[:-1] if is_straight else (Scope(label, body),)
         return Var(self.types[f"{frame.prefix}return"], f"{frame.prefix}return")
+
+
+def _can_reach_end(block: Block) -> bool:
+    """A loop that a condition or a `break` ends is inside a Scope, so a bare one has no end."""
+    match block:
+        case [*_, If(_, body, otherwise)]:
+            return _can_reach_end(body) or _can_reach_end(otherwise)
+        case [*_, Leave() | Loop()]:
+            return False
+    return True
 
 
 def _identity(known: Expr) -> object:
