@@ -149,6 +149,20 @@ def test_a_function_may_return_from_an_endless_loop():
     assert rules.solved() == inline.solved()
 
 
+def test_a_list_from_an_endless_loop_is_state():
+    setup = "while True:\n  xs = dice(2, 6)\n  if xs[0] != xs[1]: break"
+    rules = Rules(setup=setup, q="mean(max(xs))")
+    assert list(rules.game.program.columns) == ["xs_0", "xs_1"]
+    assert rules.solved()["q"].rows[()].fraction == "14/3"
+
+
+def test_a_generator_after_in_stops_at_the_first_match():
+    rest = "\nnext_roll = d(1000)"
+    rules = Rules(setup="none = d(3) not in (d(3) for _ in range(4))" + rest)
+    spelt_out = Rules(setup="_x = d(3)\nnone = not any(d(3) == _x for _ in range(4))" + rest)
+    assert rules.interpreted(1, 50) == spelt_out.interpreted(1, 50)
+
+
 def test_a_long_chain_of_constants_meets_a_limit(refusal):
     chain = "a0 = 1\n" + "".join(f"a{n + 1} = a{n} + 1\n" for n in range(3000))
     assert "limits.nesting" in refusal(chain)

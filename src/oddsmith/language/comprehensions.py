@@ -28,11 +28,15 @@ Comprehension = ast.ListComp | ast.GeneratorExp
 _Step = tuple[list[Statement], Clause, list[Statement]]  # with what its items and condition emit
 
 
-def check_comprehension(checker: ExpressionChecker, node: Comprehension, gather: str) -> Expr:
+def check_comprehension(
+    checker: ExpressionChecker, node: Comprehension, gather: str, wanted: Expr | None
+) -> Expr:
+    """With `wanted`, what is gathered is whether each item equals it."""
     outer_names = dict(checker.frame.names)
     try:
         steps = [_clause(checker, generator) for generator in node.generators]
-        before_item, item = checker.branch(node.elt, as_condition=gather in ("any", "all"))
+        before_item, item = checker.branch(node.elt, gather in ("any", "all") and not wanted)
+        item = checker.compare("==", node, item, wanted) if wanted else item
     finally:
         checker.frame.names = outer_names
     checker.limits.check("nesting", 8 * len(steps))

@@ -45,7 +45,9 @@ class ExpressionChecker(Context, ABC):
     def call(self, node: ast.Call) -> Expr: ...
 
     @abstractmethod
-    def comprehension(self, node: ast.ListComp | ast.GeneratorExp, gather: str) -> Expr: ...
+    def comprehension(
+        self, node: ast.ListComp | ast.GeneratorExp, gather: str, wanted: Expr | None = None
+    ) -> Expr: ...
 
     def expression(self, node: ast.expr) -> Expr:
         with self.at(node):
@@ -218,13 +220,17 @@ class ExpressionChecker(Context, ABC):
 
     def _chain(self, node: ast.Compare, left: Expr, at: int) -> Expr:
         name, other = OPERATORS[type(node.ops[at])], node.comparators[at]
+        is_last = at + 1 == len(node.ops)
+        if name in ("in", "not in") and isinstance(other, ast.GeneratorExp) and is_last:
+            found = self.comprehension(other, "any", left)  # it stops drawing at the first match
+            return found if name == "in" else self.op("not", BOOLEAN, node, found)
         right = self.sought(other)
         if name in ("in", "not in"):
             holds = self._contains(node, right, left)
             holds = holds if name == "in" else self.op("not", BOOLEAN, node, holds)
         else:
             holds = self.compare(name, node, left, right)
-        if at + 1 == len(node.ops):
+        if is_last:
             return holds
         with self.capture() as statements, self.at(other):
             rest = self._chain(node, right, at + 1)

@@ -67,7 +67,8 @@ class _Analysis:
             case For(_, items, body):
                 return self.loop(body, known, self.length(items, known))
             case Loop(body):
-                return self.loop(body, known, None)
+                self.loop(body, known, None)
+                return None  # only a Leave gets out of it
             case Scope(label, body):
                 return _meet(self.run(body, known), *self.exits.pop(label, []))
             case Leave(label):

@@ -62,8 +62,8 @@ def count_assignments(body: list[ast.stmt]) -> Counter[str]:
 
 
 class Checker(ExpressionChecker):
-    def comprehension(self, node: Comprehension, gather: str) -> Expr:
-        return check_comprehension(self, node, gather)
+    def comprehension(self, node: Comprehension, gather: str, wanted: Expr | None = None) -> Expr:
+        return check_comprehension(self, node, gather, wanted)
 
     def block(self, body: list[ast.stmt]) -> Block:
         with self.capture() as statements:
