@@ -119,6 +119,27 @@ CASES = {
         ),
         F(1, 36),
     ),
+    "a pool read by the length of the game": (
+        dict(
+            setup="pool = dice(3, 6)\nx = 0", turn="x = d(6)", repeat=2, q="mean(pool.count(turns))"
+        ),
+        F(1, 2),
+    ),
+    "a number to keep that is guarded": (
+        dict(
+            setup="k = d(3) - 2\n_p = dice(2, 6)\nx = sum(highest(_p, k)) if k > 0 else sum(_p)",
+            q="mean(x)",
+        ),
+        (7 + 7 + F(161, 36)) / 3,
+    ),
+    "an overflow that is guarded": (
+        dict(
+            setup="x = d([1, 2**40])\nfor _ in range(1):\n    y = x\n    if x > 1:\n        break\n"
+            "    x = x * y + d(6)",
+            q="mean(x)",
+        ),
+        (2**40 + F(9, 2)) / 2,
+    ),
     "a bridge hand without an ace": (
         dict(
             params={"deck": Table({"ace": 4, "other": 48})},
@@ -158,6 +179,18 @@ def test_floats_keep_within_their_bound(game, expected):
     row = exact.rows[()]
     assert (exact.method, row.fraction) == ("float", None)
     assert abs(F(row.value) - expected) <= row.error <= 1e-9 * expected
+
+
+def test_the_bound_on_a_tail_knows_the_size_of_a_comprehension_variable():
+    question = "mean(sum(v * v * v * (x > 2200) for v in big))"
+    exact = Rules({"big": (10**100,)}, setup='x = roll("1d6!")', q=question).solved()["q"]
+    assert exact.method == "none"  # the mean is over 1e14, all from beyond the deepest cut
+
+
+def test_a_question_of_order_does_not_share_a_sorted_hand():
+    game = dict(setup="hand = [0] * 3", turn="hand = dice(3, 6)", repeat=1)
+    solved = Rules(**game, total="mean(sum(hand))", last="mean(hand[-1])").solved()
+    assert [exact.rows[()].fraction for exact in solved.values()] == ["21/2", "7/2"]
 
 
 def test_rounded_elimination_does_not_cancel():
@@ -205,6 +238,8 @@ def test_ways_are_counted_before_conditioning():
         (dict(setup="x = 6 // (d(6) - 1)", q="mean(x)"), "division by zero"),
         (dict(setup="x = 0", turn="x = d(2) - 1", until="x", q="mean(2**turns)"), "no bound"),
         (dict(setup="x = d(6)", q="mean(x, given=x > 6)"), "No game meets"),
+        (dict(setup='x = roll("1d6!")', q="mean(x, given=x > 10**4)"), "found no game"),
+        (dict(setup="k = d(2) - 2\nx = sum(highest(dice(2, 6), k))", q="mean(x)"), "be negative"),
     ],
 )
 def test_no_answer_comes_with_its_reason(game, reason):
@@ -219,3 +254,9 @@ def test_an_error_too_rare_to_simulate_is_noted():
     ).solved()["q"]
     assert "chance 1e-15" in exact.note and "1 // (x - x)" in exact.note
     assert exact.rows[()].value == 0.5 and exact.rows[()].error >= 1e-15
+
+
+def test_a_rare_error_leaves_the_groups_of_a_distribution():
+    setup = "x = d(2)\ny = d(2)\nif chance(1e-7):\n    x = 1 // (x - x)"
+    exact = Rules(setup=setup, q="distribution(x, by=y)").solved()["q"]
+    assert [row.value for row in exact.rows.values()] == [0.5] * 4

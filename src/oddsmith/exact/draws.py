@@ -130,12 +130,14 @@ def _join_draws(block: Block, uses: Counter[str]) -> Block:
 
 
 def _is_plain(draw: Draw, loop: For) -> bool:
+    """Whether rolling one die in each pass is the same as rolling them all before the loop."""
     reads = frozenset().union(*(expr.reads for expr in expressions_of(draw)))
     is_special = draw.roll.deal or draw.roll.explode or draw.roll.reroll
     return not is_special and not reads & assigned_in((loop,)).keys()
 
 
 def cannot_fail(expr: Expr) -> bool:
+    """Except by overflow."""
     if isinstance(expr, Op) and expr.name in ("//", "%") and not expr.args[1].parts:
         return not (
             expr.args[1].reads or expr.args[1].params or expr.args[1] == whole(0)

@@ -58,7 +58,7 @@ class Task:
     repeat: int | None
     wanted: frozenset[str]
     pools: Pools = field(compare=False)
-    summaries: tuple[object, ...]
+    pooling: tuple[object, ...]  # `pools` in a form that can be hashed
     moments: int = 0  # of `turns`, where the questions need nothing else of it
     horizon: float = 0  # from this many turns on, the questions cannot tell games apart
     level: Number | None = None  # where all that is asked is this quantile of `turns`
@@ -83,19 +83,23 @@ def task_for(
     if program.until is not None:
         turn = (If(program.until, (Leave(_END),)), *turn)
     setup, turn = slice_for([program.setup, turn], set(question.reads))
-    is_counted = "turns" in reads_of(walk(turn))
+    is_counted = "turns" in reads_of(walk(turn))  # then it is state like any other variable
     if is_counted:
         turn += (Assign(TURNS, Op(WHOLE, "+", (TURNS, whole(1)))),)
     loop = (Loop(turn),) if program.turn is not None else ()
+    # As statements, the question's expressions are rewritten along with the rules.
     asked = tuple(Require(expr, "") for expr in question.expressions)
-    game, pools = find_pools(simplify_draws((Assign(TURNS, whole(0)), *setup, *loop, *asked)))
+    # `turns` has changed by the end even if no turn counts it, so no pool may read it when drawn.
+    closing: Block = (Assign(TURNS, TURNS), *asked)
+    game, pools = find_pools(simplify_draws((Assign(TURNS, whole(0)), *setup, *loop, *closing)))
     given, *rest = (s.value for s in game[-len(asked) :] if isinstance(s, Require))
     by, values = tuple(rest[: len(question.by)]), tuple(rest[len(question.by) :])
     question = replace(question, given=given, by=by, values=values)
     repeat = constant(program.repeat, point, limits) if program.repeat else None
-    (game,) = evaluate_early([game[: -len(asked)]])
+    game = evaluate_early(game[: -len(closing)])
     summaries = tuple((name, tuple(found)) for name, found in pools.summaries.items())
-    task = Task(game, bool(loop), repeat, question.reads, pools, summaries)
+    pooling = (summaries, frozenset(pools.unordered))
+    task = Task(game, bool(loop), repeat, question.reads, pools, pooling)
     if "turns" not in question.reads or is_counted or not loop:
         return task, question
     task = replace(task, wanted=question.reads - {"turns"})
@@ -110,6 +114,7 @@ def task_for(
 
 
 def _is_reward(question: Question) -> bool:
+    """Whether the mean and the mean square of `turns` are all that the question needs of it."""
     if question.kind not in ("mean", "std") or any(
         "turns" in e.reads for e in (question.given, *question.by)
     ):
@@ -129,6 +134,7 @@ def _is_linear(expr: Expr) -> bool:
 
 
 def _horizon(expr: Expr, point: Point, limits: Limits) -> float:
+    """The number of turns from which more make no difference to the expression."""
     if isinstance(expr, Op) and expr.name in (*_COMPARISONS, "min") and TURNS in expr.args:
         other = expr.args[1] if expr.args[0] == TURNS else expr.args[0]
         try:

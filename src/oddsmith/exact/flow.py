@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
 from operator import itemgetter
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from oddsmith.errors import GameError
+from oddsmith.errors import GameError, Place
 from oddsmith.exact.attempt import (
     CUT,
     FAULT,
@@ -18,11 +18,12 @@ from oddsmith.exact.attempt import (
     Weight,
     add_to,
 )
-from oddsmith.exact.folds import Reading, pool_ways, roll_ways
+from oddsmith.exact.folds import Reading, Ways, pool_ways, roll_ways
 from oddsmith.exact.pools import Pools, Summary
 from oddsmith.exact.slicing import live_before
 from oddsmith.language.dice import Die, checked_chance, compile_die
 from oddsmith.language.evaluate import Evaluator
+from oddsmith.language.operations import OPERATIONS
 from oddsmith.language.program import (
     TRUE,
     Assign,
@@ -53,6 +54,20 @@ def fault(error: GameError) -> Exit:
     place = error.place
     text = place.text[place.column : place.column + place.width] if place else ""
     return Exit(FAULT, (f"{text}: {error.message}" if text else error.message,))
+
+
+class _Unreadable(NamedTuple):
+    message: str
+    place: Place | None
+
+
+class _PartlyReadable(tuple[Value, ...]):
+    """A pool's summaries. One such as `highest(pool, -1)` is an error only if the rules read it."""
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(value := super().__getitem__(at), _Unreadable):
+            raise GameError(*value)
+        return value
 
 
 class Flow(ABC):
@@ -249,8 +264,7 @@ class Flow(ABC):
             if summaries is None:
                 ways, total = roll_ways(die, self.attempt, name not in self.pools.unordered)
             else:
-                readings = [self._reading(summary, state) for summary in summaries]
-                ways, total = pool_ways(die, readings, self.attempt)
+                ways, total = self._pool_ways(die, summaries, state)
             self.attempt.spend(len(ways), len(ways))
             cut = total - sum(ways.values())
             chances = [(value, self.attempt.ratio(n, total)) for value, n in ways.items() if n]
@@ -266,6 +280,22 @@ class Flow(ABC):
         is_fixed = not read and all(expr.is_constant for expr in draw.roll.inputs.values())
         return _once(outcomes_at) if is_fixed else outcomes_at
 
+    def _pool_ways(self, die: Die, summaries: list[Summary], state: State) -> Ways:
+        readings, errors = [], {}
+        for at, summary in enumerate(summaries):
+            try:
+                readings.append(self._reading(summary, state))
+            except GameError as error:
+                errors[at] = _Unreadable(error.message, error.place)
+                readings.append(Reading("any", (), lambda face: False))  # only holds the place
+        ways, total = pool_ways(die, readings, self.attempt)
+        if errors:
+            ways = {
+                _PartlyReadable(errors.get(at, value) for at, value in enumerate(values)): count
+                for values, count in ways.items()
+            }
+        return ways, total
+
     def _reading(self, summary: Summary, state: State) -> Reading:
         with_face = self.slots | {summary.var: -1}
         evaluator = Evaluator(self.evaluator.point, self.attempt.limits, with_face)
@@ -274,6 +304,8 @@ class Flow(ABC):
             (name, tuple(evaluator.compile(arg)(state) for arg in args))
             for name, args in summary.windows
         )
+        for name, args in windows:
+            OPERATIONS[name]((), *args)  # raises if these bounds suit no list
         return Reading(summary.kind, windows, lambda face: item((*state, face)))
 
 

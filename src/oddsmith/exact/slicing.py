@@ -67,7 +67,7 @@ def slice_for(blocks: list[Block], wanted: set[str]) -> list[Block]:
         kept_scopes |= labels
 
 
-def evaluate_early(blocks: list[Block]) -> list[Block]:
+def evaluate_early(game: Block) -> Block:
     """Work out `a + b` before `c` is drawn in `a + b + c`, so that the states merge in between."""
     names = (f"#early{number}" for number in count())
 
@@ -83,7 +83,11 @@ def evaluate_early(blocks: list[Block]) -> list[Block]:
             at = len(done)
             while at and _can_pass(done[at - 1], expr):
                 at -= 1
-            if not at or not any(isinstance(s, Draw | Chance) for s in walk(tuple(done[at:]))):
+            if not at:
+                return expr
+            while any(map(_may_leave, done[at:])):  # a `break` may be there to prevent an overflow
+                at += 1
+            if not any(isinstance(s, Draw | Chance) for s in walk(tuple(done[at:]))):
                 return expr
             done.insert(at, Assign(var := Var(expr.type, next(names)), expr, expr.place))
             return var
@@ -95,11 +99,11 @@ def evaluate_early(blocks: list[Block]) -> list[Block]:
             done.append(changed)
         return tuple(done)
 
-    return [reorder(block) for block in blocks]
+    return reorder(game)
 
 
 def _is_settled(expr: Expr) -> bool:
-    """Whether the expression cannot fail, wherever it is moved to."""
+    """Whether the expression is plain arithmetic on values that the state holds."""
     if isinstance(expr, Op) and expr.name in (*SAFE, "summary"):
         return all(map(_is_settled, expr.args))
     return not expr.parts
@@ -107,6 +111,12 @@ def _is_settled(expr: Expr) -> bool:
 
 def _can_pass(statement: Statement, expr: Expr) -> bool:
     return not expr.reads & assigned_in((statement,)).keys()
+
+
+def _may_leave(statement: Statement) -> bool:
+    inner = list(walk((statement,)))
+    scopes = {s.label for s in inner if isinstance(s, Scope)}
+    return any(isinstance(s, Leave) and s.label not in scopes for s in inner)
 
 
 def live_before(

@@ -50,7 +50,7 @@ class _Solver:
 
     def answer(self, question: Question) -> Exact:
         power = {"mean": 1, "std": 2}.get(question.kind, 0)
-        size = self._size(question.values[0]) if power else 0
+        size = self._size(question.values[0], {}) if power else 0
         reach = 2.0**size if size < 1000 else math.inf
         cut_bits = int(min(_DEEPEST_CUT, _CUT_BITS + power * size))
         task, question = task_for(self.game.program, question, self.point, self.limits)
@@ -98,17 +98,24 @@ class _Solver:
                 return error
         return TooBigError("its arithmetic passes limits.solver_work")
 
-    def _size(self, expr: Expr) -> float:
-        """Bounds log2 of the value's magnitude, in any game at all."""
+    def _size(self, expr: Expr, bound: dict[Expr, float]) -> float:
+        """Bounds log2 of the magnitude of the value, or of its items, in any game at all.
+
+        `bound` has the sizes of the variables of the comprehensions around it.
+        """
         if expr.type.kind in ("boolean", "label"):
             return 0
         if (value := self._constant(expr)) is not None:
             return math.ceil(abs(value) - 1).bit_length() if value else 0
         if not expr.parts:  # a variable; or a constant list or table, whose items can be any size
-            return 64 if expr.reads else _largest(constant(expr, self.point, self.limits))
-        sizes = [self._size(part) for part in expr.parts]
+            if expr.reads:
+                return bound.get(expr, 64)
+            return _largest(constant(expr, self.point, self.limits))
         if isinstance(expr, Each):
-            return max(sizes) + 64
+            for clause in expr.clauses:
+                bound = bound | {clause.var: self._size(clause.items, bound)}
+            return self._size(expr.item, bound) + 64
+        sizes = [self._size(part, bound) for part in expr.parts]
         assert isinstance(expr, Op)
         if expr.name in ("/", "//") and expr.args[1].type == FRACTION:
             divisor = self._constant(expr.args[1])
@@ -163,4 +170,6 @@ def _vetted(exact: Exact, question: Question) -> Exact:
         return replace(exact, rows=rows)
     if exact.rows:
         return Exact("none", exact.note or "The value has no bound on this game's endless tail.")
-    return Exact("none", f"No game meets the condition. {exact.note}".strip())
+    if exact.method == "fraction":
+        return Exact("none", "No game meets the condition.")
+    return Exact("none", f"The solver found no game that meets the condition. {exact.note}".strip())

@@ -93,7 +93,7 @@ class Statistics:
             )
             chances = {values: weight / total for values, weight in weights.items()}
             if self.question.kind == "distribution":
-                if slack > AIM and group:
+                if slack > AIM and group and not exact.note:
                     continue  # a group far out in a tail that was cut
                 exact.rows |= {
                     group + v: row for v, row in self._chances(chances, slack, total * ways)
