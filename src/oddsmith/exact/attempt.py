@@ -56,6 +56,7 @@ class Attempt:
         return weight.mid() if self.is_rounding else weight
 
     def spend(self, work: float, states: int = 0) -> None:
+        """Work that any arithmetic would need, with the number of states now held."""
         self.work += work
         if states > self.limits.solver_states:
             most = f"{self.limits.solver_states:,}"
@@ -65,6 +66,7 @@ class Attempt:
             raise TooBigError(f"it needs more than {most} units of work (limits.solver_work)")
 
     def calculate(self, work: float) -> None:
+        """Work that rounding, or stepping in place of eliminating, might save."""
         self.arithmetic += work
         if self.arithmetic > self.limits.solver_work / 3:
             raise TooCostlyError

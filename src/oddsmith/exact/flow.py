@@ -46,7 +46,8 @@ Labels: TypeAlias = dict[int, Live]
 Step: TypeAlias = Callable[[Distribution, Exits], Distribution]
 """Gives what comes out at the end, and adds to the exits what leaves on the way."""
 
-_Outcomes: TypeAlias = tuple[list[tuple[Value, Weight]], Weight]  # and the probability cut off
+_Odds: TypeAlias = tuple[list[tuple[Value, Weight]], Weight]
+"""A draw's results with their chances, and the chance of the tail that was cut, or None."""
 
 
 def fault(error: GameError) -> Exit:
@@ -78,7 +79,7 @@ class Flow(ABC):
         self.evaluator = Evaluator(point, attempt.limits, slots)
         self.pool_reads = pools.reads
         self.one = attempt.ratio(1)
-        self._outcomes: dict[tuple[Value, ...], _Outcomes] = {}
+        self._odds: dict[tuple[Value, ...], _Odds] = {}
 
     @abstractmethod
     def loop(self, loop: For | Loop, live: Live, labels: Labels) -> Step: ...
@@ -203,15 +204,15 @@ class Flow(ABC):
 
     def _toss(self, chance: Chance, branch: If, live: Live, labels: Labels) -> Step:
         """`if chance(p):` splits each state's weight, with no variable to set and forget."""
-        outcomes_at = self._chances(chance)
+        odds_at = self._chances(chance)
         yes, no = (self.block(body, live, labels) for body in (branch.body, branch.otherwise))
         if not branch.otherwise and self.live_before((chance, branch), live, labels) == live:
             no = _unchanged  # there is nothing to forget
 
         def step(states: Distribution, exits: Exits) -> Distribution:
             sides: tuple[Distribution, Distribution] = ({}, {})
-            for state, weight, (outcomes, _) in self.evaluated(outcomes_at, 4, states, exits):
-                for holds, share in outcomes:
+            for state, weight, (odds, _) in self.evaluated(odds_at, 4, states, exits):
+                for holds, share in odds:
                     sides[not holds][state] = weight * share
             return self._charged(_both(yes, no, sides, exits))
 
@@ -224,43 +225,43 @@ class Flow(ABC):
         return states
 
     def _draw(self, draw: Draw | Chance, live: Live) -> Step:
-        outcomes_at = self._chances(draw) if isinstance(draw, Chance) else self._rolls(draw)
+        odds_at = self._chances(draw) if isinstance(draw, Chance) else self._rolls(draw)
         changed, attempt = self.setter(live, draw.var.name), self.attempt
 
         def step(states: Distribution, exits: Exits) -> Distribution:
             result: Distribution = {}
-            for state, weight, (outcomes, cut) in self.evaluated(outcomes_at, 4, states, exits):
-                attempt.spend(len(outcomes), len(result))
+            for state, weight, (odds, cut) in self.evaluated(odds_at, 4, states, exits):
+                attempt.spend(len(odds), len(result))
                 if cut is not None:
                     add_to(exits, Exit(CUT), weight * cut)
-                for value, chance in outcomes:
+                for value, chance in odds:
                     after, share = changed(state, value), weight * chance
                     result[after] = result[after] + share if after in result else share
             return self._charged(result)
 
         return step
 
-    def _chances(self, chance: Chance) -> Callable[[State], _Outcomes]:
+    def _chances(self, chance: Chance) -> Callable[[State], _Odds]:
         value = self.evaluator.compile(chance.value)
 
         @cache
-        def outcomes(top: int, bottom: int) -> _Outcomes:
+        def odds(top: int, bottom: int) -> _Odds:
             sides = ((True, top), (False, bottom - top))
             return [
                 (holds, self.attempt.ratio(ways, bottom)) for holds, ways in sides if ways
             ], None
 
-        def outcomes_at(state: State) -> _Outcomes:
-            return outcomes(*checked_chance(value(state), chance.place).as_integer_ratio())
+        def odds_at(state: State) -> _Odds:
+            return odds(*checked_chance(value(state), chance.place).as_integer_ratio())
 
-        return _once(outcomes_at) if chance.value.is_constant else outcomes_at
+        return _once(odds_at) if chance.value.is_constant else odds_at
 
-    def _rolls(self, draw: Draw) -> Callable[[State], _Outcomes]:
+    def _rolls(self, draw: Draw) -> Callable[[State], _Odds]:
         name, die_at = draw.var.name, compile_die(draw, self.evaluator)
         summaries = self.pools.summaries.get(name)
         read = [self.slots[other] for other in sorted(self.pool_reads.get(name, ()))]
 
-        def outcomes(die: Die, state: State) -> _Outcomes:
+        def odds(die: Die, state: State) -> _Odds:
             if summaries is None:
                 ways, total = roll_ways(die, self.attempt, name not in self.pools.unordered)
             else:
@@ -270,15 +271,15 @@ class Flow(ABC):
             chances = [(value, self.attempt.ratio(n, total)) for value, n in ways.items() if n]
             return chances, self.attempt.ratio(cut, total) if cut else None
 
-        def outcomes_at(state: State) -> _Outcomes:
+        def odds_at(state: State) -> _Odds:
             die = die_at(state)
             key = (name, die, *[state[slot] for slot in read])
-            if (known := self._outcomes.get(key)) is None:
-                known = self._outcomes[key] = outcomes(die, state)
+            if (known := self._odds.get(key)) is None:
+                known = self._odds[key] = odds(die, state)
             return known
 
         is_fixed = not read and all(expr.is_constant for expr in draw.roll.inputs.values())
-        return _once(outcomes_at) if is_fixed else outcomes_at
+        return _once(odds_at) if is_fixed else odds_at
 
     def _pool_ways(self, die: Die, summaries: list[Summary], state: State) -> Ways:
         readings, errors = [], {}
@@ -325,13 +326,13 @@ def _unchanged(states: Distribution, exits: Exits) -> Distribution:
     return states
 
 
-def _once(outcomes_at: Callable[[State], _Outcomes]) -> Callable[[State], _Outcomes]:
+def _once(odds_at: Callable[[State], _Odds]) -> Callable[[State], _Odds]:
     """For a draw that reads nothing of the state."""
-    known: list[_Outcomes] = []
+    known: list[_Odds] = []
 
-    def fixed(state: State) -> _Outcomes:
+    def fixed(state: State) -> _Odds:
         if not known:
-            known.append(outcomes_at(state))
+            known.append(odds_at(state))
         return known[0]
 
     return fixed

@@ -79,19 +79,19 @@ def _first_roll(die: Die, attempt: Attempt) -> Ways:
     return {face: weight for face, weight in weights.items() if weight}, sum(weights.values())
 
 
-def _chains(die: Die, attempt: Attempt) -> Ways:
+def _one_die(die: Die, attempt: Attempt) -> Ways:
     """What one die adds to the list, with its rerolls and explosions."""
     first, total = _first_roll(die, attempt)
     if not die.explode or die.faces[-1] not in first:
         return {(face,): weight for face, weight in first.items()}, total
     top, depth = die.faces[-1], math.ceil(attempt.cut_bits / math.log2(die.total))
     attempt.spend(depth * die.total, depth * die.total)
-    chains = {(face,): w * die.total**depth for face, w in first.items() if face != top}
+    additions = {(face,): w * die.total**depth for face, w in first.items() if face != top}
     for tops in range(1, depth + 1):
         for face in die.faces[:-1]:
-            chain = (top,) * tops + (face,) if die.explode == "!" else (top * tops + face,)
-            chains[chain] = chains.get(chain, 0) + first[top] * die.total ** (depth - tops)
-    return chains, total * die.total**depth
+            added = (top,) * tops + (face,) if die.explode == "!" else (top * tops + face,)
+            additions[added] = additions.get(added, 0) + first[top] * die.total ** (depth - tops)
+    return additions, total * die.total**depth
 
 
 def roll_ways(die: Die, attempt: Attempt, in_order: bool = True) -> Ways:
@@ -100,18 +100,17 @@ def roll_ways(die: Die, attempt: Attempt, in_order: bool = True) -> Ways:
         return _first_roll(die, attempt)
     if die.count == 0:
         return {(): 1}, 1
-    chains, each = _chains(die, attempt)
+    additions, each = _one_die(die, attempt)
     lists: dict[Value, int] = {(): 1}
     total = 1
     for dealt in range(die.count):
         longer: dict[Value, int] = defaultdict(int)
         for faces, ways in lists.items():
-            attempt.spend(len(chains) * (1 + dealt / 20) / 2, len(longer))
-            for chain, weight in chains.items():
-                if left := weight - (faces.count(chain[0]) if die.deal else 0):
-                    longer[faces + chain if in_order else tuple(sorted(faces + chain))] += (
-                        ways * left
-                    )
+            attempt.spend(len(additions) * (1 + dealt / 20) / 2, len(longer))
+            for added, weight in additions.items():
+                if left := weight - (faces.count(added[0]) if die.deal else 0):
+                    after = faces + added
+                    longer[after if in_order else tuple(sorted(after))] += ways * left
         lists, total = longer, total * (each - dealt if die.deal else each)
     return lists, total
 
@@ -128,8 +127,8 @@ def pool_ways(die: Die, readings: list[Reading], attempt: Attempt) -> Ways:
             (only,) = _Folding(readings, 0, faces, False, attempt).run({})
             summaries[only] += ways
         return summaries, total
-    weights, each = (_chains if die.explode else _first_roll)(die, attempt)
-    weights = {chain[0]: weight for chain, weight in weights.items()} if die.explode else weights
+    weights, each = (_one_die if die.explode else _first_roll)(die, attempt)
+    weights = {added[0]: weight for added, weight in weights.items()} if die.explode else weights
     total = math.comb(each, count) if die.deal else each**count
     return _Folding(readings, count, (), die.deal, attempt).run(weights), total
 

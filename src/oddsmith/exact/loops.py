@@ -153,8 +153,8 @@ class LoopFlow(Flow):
         if any(isinstance(statement, For | Loop) for statement in walk(scope.body)):
             return compile_body(live, labels)  # a loop is cheaper for all its starts at once
         plain = cache(lambda: self._transition(compile_body(live, labels)))
-        whole = Increments(frozenset(), {}, (scope,))
-        transition = self._shifted(whole, lambda s: plain()(s), live, labels, compile_body)
+        no_increments = Increments(frozenset(), {}, (scope,))
+        transition = self._shifted(no_increments, lambda s: plain()(s), live, labels, compile_body)
 
         def step(states: Distribution, exits: Exits) -> Distribution:
             result: Distribution = {}

@@ -11,7 +11,7 @@ import flint
 from oddsmith.errors import GameError
 from oddsmith.exact.answers import Exact, ExactRow
 from oddsmith.exact.attempt import PRECISION, Attempt, TooBigError, TooCostlyError
-from oddsmith.exact.endings import Endings, Task, solve_task, task_for
+from oddsmith.exact.outcomes import Outcomes, Task, solve_task, task_for
 from oddsmith.exact.statistics import AIM, Statistics
 from oddsmith.language.evaluate import constant
 from oddsmith.language.game import Game
@@ -46,7 +46,7 @@ def _without_collection() -> Iterator[None]:
 class _Solver:
     def __init__(self, game: Game, point: Point, limits: Limits) -> None:
         self.game, self.point, self.limits = game, point, limits
-        self._solved: dict[Task, Endings | TooBigError] = {}
+        self._solved: dict[Task, Outcomes | TooBigError] = {}
 
     def answer(self, question: Question) -> Exact:
         power = {"mean": 1, "std": 2}.get(question.kind, 0)
@@ -57,16 +57,16 @@ class _Solver:
         exact = None
         for depth in dict.fromkeys((cut_bits, min(3 * cut_bits, _DEEPEST_CUT), _DEEPEST_CUT)):
             try:
-                endings = self._endings(task, depth)
+                outcomes = self._outcomes(task, depth)
             except TooBigError as error:
                 exact = exact or Exact(
                     "none", f"Too big to solve: {error}. docs/methods.md has ways round."
                 )
                 break
-            exact = Statistics(question, endings, self.point, self.limits, reach).answer()
+            exact = Statistics(question, outcomes, self.point, self.limits, reach).answer()
             if (
                 exact.note
-                or not endings.lost
+                or not outcomes.lost
                 or question.is_table
                 or _is_within(exact.rows.get(()), AIM / 10)
             ):
@@ -74,19 +74,19 @@ class _Solver:
         assert exact is not None
         return _vetted(exact, question)
 
-    def _endings(self, task: Task, cut_bits: int) -> Endings:
+    def _outcomes(self, task: Task, cut_bits: int) -> Outcomes:
         known = self._solved.get(task)
         if known is None or (
-            isinstance(known, Endings) and known.lost and known.cut_bits < cut_bits
+            isinstance(known, Outcomes) and known.lost and known.cut_bits < cut_bits
         ):
             known = self._attempt(task, cut_bits)
-            if task not in self._solved or isinstance(known, Endings):
+            if task not in self._solved or isinstance(known, Outcomes):
                 self._solved[task] = known
         if isinstance(known, TooBigError):
             raise known
         return known
 
-    def _attempt(self, task: Task, cut_bits: int) -> Endings | TooBigError:
+    def _attempt(self, task: Task, cut_bits: int) -> Outcomes | TooBigError:
         """In fractions, and then rounded with what is left of the budget."""
         attempt = Attempt(self.limits, False, cut_bits)
         for attempt.is_rounding in (False, True):

@@ -1,4 +1,4 @@
-"""Answers a question from a game's endings, with a bound on the error where there is any."""
+"""Answers a question from a game's outcomes, with a bound on the error where there is any."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from flint import fmpq
 from oddsmith.errors import GameError
 from oddsmith.exact.answers import Exact, ExactRow
 from oddsmith.exact.attempt import CUT, ENDLESS, Exits, State, Weight, add_to
-from oddsmith.exact.endings import Endings
+from oddsmith.exact.outcomes import Outcomes
 from oddsmith.exact.flow import fault
 from oddsmith.experiment.values import to_float
 from oddsmith.language.answering import Key, QuestionReader
@@ -43,23 +43,24 @@ class Statistics:
     """`reach` bounds the size of the question's value in any game, which bounds a lost tail."""
 
     def __init__(
-        self, question: Question, endings: Endings, point: Point, limits: Limits, reach: float
+        self, question: Question, outcomes: Outcomes, point: Point, limits: Limits, reach: float
     ) -> None:
-        self.question, self.endings, self.reach = question, endings, reach
+        self.question, self.outcomes, self.reach = question, outcomes, reach
         self.level = question.level and as_fmpq(constant(question.level, point, limits))
-        self.reader = QuestionReader(question, point, limits, endings.slots)
-        self.lost: Exits = dict(endings.lost)
+        self.reader = QuestionReader(question, point, limits, outcomes.slots)
+        self.lost: Exits = dict(outcomes.lost)
         self.groups: dict[Key, dict[Key, Weight]] = {}
         self.rewards: dict[Key, list[Weight]] = {}  # by group: the sums of x, x ** 2 and abs(x)
+        # What fails `given` counts towards `exact_ways`; under None if it has no value.
         self.unmatched: dict[tuple[Key, Key] | None, Weight] = {}
-        for state, weight in endings.weights.items():
+        for state, weight in outcomes.weights.items():
             try:
                 self._add(state, weight)
             except GameError as error:
                 add_to(self.lost, fault(error), weight)
         self.missing = as_float(sum(self.lost.values(), fmpq())) + (1e-300 if self.lost else 0)
-        self.is_exact = not (self.lost or endings.is_rounded)
-        self.rounding = 2 * endings.rounding + _LAST_DIGIT
+        self.is_exact = not (self.lost or outcomes.is_rounded)
+        self.rounding = 2 * outcomes.rounding + _LAST_DIGIT
 
     def _add(self, state: State, weight: Weight) -> None:
         if not self.reader.matches(state):
@@ -71,8 +72,8 @@ class Statistics:
             return
         group, values = self.reader.read(state)
         add_to(self.groups.setdefault(group, {}), values, weight)
-        if moments := self.endings.turn_moments.get(state):
-            slot = self.endings.slots["turns"]
+        if moments := self.outcomes.turn_moments.get(state):
+            slot = self.outcomes.slots["turns"]
             (after_one,) = self.reader.read((*state[:slot], 1, *state[slot + 1 :]))[1]
             a, b = as_fmpq(values[0]), as_fmpq(after_one - values[0])
             sums = self.rewards.setdefault(group, [fmpq()] * 3)
@@ -86,7 +87,7 @@ class Statistics:
         for group in sorted(self.groups):
             weights = dict(sorted(self.groups[group].items()))
             total = sum(weights.values())
-            slack = (
+            slack = (  # bounds how far the lost games could move a chance in this group
                 min(1.0, self.missing / as_float(total))
                 if as_float(total)
                 else float(bool(self.lost))

@@ -1,4 +1,4 @@
-"""The distribution of a game's endings, over just the variables that some questions read."""
+"""The distribution of a game's outcomes, over just the variables that some questions read."""
 
 import math
 from collections.abc import Iterator
@@ -65,12 +65,12 @@ class Task:
 
 
 @dataclass
-class Endings:
+class Outcomes:
     slots: dict[str, int]
     weights: dict[State, Weight] = field(default_factory=dict)
     turn_moments: dict[State, list[Weight]] = field(default_factory=dict)  # of turns and turns ** 2
-    lost: Exits = field(default_factory=dict)
-    rounding: float = 0
+    lost: Exits = field(default_factory=dict)  # to a cut tail, an endless game or an error
+    rounding: float = 0  # this and the rest are as in the `Attempt`
     is_rounded: bool = False
     cut_bits: int = 0
 
@@ -147,19 +147,19 @@ def _horizon(expr: Expr, point: Point, limits: Limits) -> float:
     return max((_horizon(part, point, limits) for part in expr.parts), default=0)
 
 
-def solve_task(task: Task, point: Point, attempt: Attempt) -> Endings:
+def solve_task(task: Task, point: Point, attempt: Attempt) -> Outcomes:
     flow = LoopFlow(point, task.pools, task.game, attempt)
-    endings = Endings(flow.slots, is_rounded=attempt.is_rounding, cut_bits=attempt.cut_bits)
+    outcomes = Outcomes(flow.slots, is_rounded=attempt.is_rounding, cut_bits=attempt.cut_bits)
     setup, live, labels = task.game, task.wanted, {_END: task.wanted}
     if task.has_turns:
         setup, loop = task.game[:-1], task.game[-1]
         assert isinstance(loop, Loop)
         live = task.wanted | flow.live_before(loop.body, task.wanted, labels)
         repetition = flow.repetition(loop.body, live, labels)
-    start = flow.block(setup, live, {})({(None,) * len(flow.slots): flow.one}, endings.lost)
+    start = flow.block(setup, live, {})({(None,) * len(flow.slots): flow.one}, outcomes.lost)
     finish = flow.setter(task.wanted | {"turns"}, "turns" if task.horizon or task.moments else "")
     stages = (
-        _play(task, repetition, start, endings)
+        _play(task, repetition, start, outcomes)
         if task.has_turns and start
         else [(0, _ended(start))]
     )
@@ -167,16 +167,16 @@ def solve_task(task: Task, point: Point, attempt: Attempt) -> Endings:
         for way, weight in exits.items():
             if way.label == _END:
                 add_to(
-                    endings.weights, finish(way.state, min(turns, task.horizon or turns)), weight
+                    outcomes.weights, finish(way.state, min(turns, task.horizon or turns)), weight
                 )
             else:
-                add_to(endings.lost, way, weight)
-        attempt.spend(len(exits), len(endings.weights))
-    endings.turn_moments = {finish(s, 0): m for s, m in endings.turn_moments.items()}
-    endings.weights = {state: rational(weight) for state, weight in endings.weights.items()}
-    endings.lost = {way: rational(weight) for way, weight in endings.lost.items()}
-    endings.rounding = attempt.rounding
-    return endings
+                add_to(outcomes.lost, way, weight)
+        attempt.spend(len(exits), len(outcomes.weights))
+    outcomes.turn_moments = {finish(s, 0): m for s, m in outcomes.turn_moments.items()}
+    outcomes.weights = {state: rational(weight) for state, weight in outcomes.weights.items()}
+    outcomes.lost = {way: rational(weight) for way, weight in outcomes.lost.items()}
+    outcomes.rounding = attempt.rounding
+    return outcomes
 
 
 def _ended(states: Distribution) -> Exits:
@@ -184,7 +184,7 @@ def _ended(states: Distribution) -> Exits:
 
 
 def _play(
-    task: Task, repetition: Repetition, start: Distribution, endings: Endings
+    task: Task, repetition: Repetition, start: Distribution, outcomes: Outcomes
 ) -> Iterator[tuple[int, Exits]]:
     """What leaves the game, by the number of turns played as far as that is asked."""
     steps = task.repeat
@@ -196,7 +196,7 @@ def _play(
             for way in (way for way in once if way.label == _END):
                 chance, first, second = (rational(sums[way]) for sums in (once, twice, thrice))
                 # A game of t turns takes t + 1 steps: the last finds that it is over.
-                endings.turn_moments[way.state] = [first - chance, 2 * second - 3 * first + chance]
+                outcomes.turn_moments[way.state] = [first - chance, 2 * second - 3 * first + chance]
             yield 0, once
             return
         steps = None if absorption.has_cycle else len(repetition.chain.nodes)
