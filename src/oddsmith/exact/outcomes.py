@@ -72,6 +72,7 @@ class Outcomes:
     lost: Exits = field(default_factory=dict)  # to a cut tail, an endless game or an error
     rounding: float = 0  # this and the rest are as in the `Attempt`
     is_rounded: bool = False
+    is_boundless: bool = False
     cut_bits: int = 0
 
 
@@ -175,7 +176,7 @@ def solve_task(task: Task, point: Point, attempt: Attempt) -> Outcomes:
     outcomes.turn_moments = {finish(s, 0): m for s, m in outcomes.turn_moments.items()}
     outcomes.weights = {state: rational(weight) for state, weight in outcomes.weights.items()}
     outcomes.lost = {way: rational(weight) for way, weight in outcomes.lost.items()}
-    outcomes.rounding = attempt.rounding
+    outcomes.rounding, outcomes.is_boundless = attempt.rounding, attempt.is_boundless
     return outcomes
 
 

@@ -79,17 +79,23 @@ class _Solver:
         if known is None or (
             isinstance(known, Outcomes) and known.lost and known.cut_bits < cut_bits
         ):
-            known = self._attempt(task, cut_bits)
+            known = self._attempt(task, cut_bits, shallower=known)
             if task not in self._solved or isinstance(known, Outcomes):
                 self._solved[task] = known
         if isinstance(known, TooBigError):
             raise known
         return known
 
-    def _attempt(self, task: Task, cut_bits: int) -> Outcomes | TooBigError:
+    def _attempt(
+        self, task: Task, cut_bits: int, shallower: Outcomes | None
+    ) -> Outcomes | TooBigError:
         """In fractions, and then rounded with what is left of the budget."""
         attempt = Attempt(self.limits, False, cut_bits)
-        for attempt.is_rounding in (False, True):
+        arithmetics = [False, True]
+        if shallower and shallower.is_rounded:  # a deeper cut makes fractions no cheaper
+            arithmetics, attempt.is_boundless = [True], shallower.is_boundless
+        for is_rounding in arithmetics:
+            attempt.is_rounding = is_rounding
             try:
                 return solve_task(task, self.point, attempt)
             except TooCostlyError:

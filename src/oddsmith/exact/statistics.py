@@ -9,8 +9,8 @@ from flint import fmpq
 from oddsmith.errors import GameError
 from oddsmith.exact.answers import Exact, ExactRow
 from oddsmith.exact.attempt import CUT, ENDLESS, Exits, State, Weight, add_to
-from oddsmith.exact.outcomes import Outcomes
 from oddsmith.exact.flow import fault
+from oddsmith.exact.outcomes import Outcomes
 from oddsmith.experiment.values import to_float
 from oddsmith.language.answering import Key, QuestionReader
 from oddsmith.language.evaluate import constant
