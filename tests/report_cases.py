@@ -99,6 +99,26 @@ params: {{sides: 5000}}
 questions:
   face: distribution(first)
 {_ONCE}""",
+    "uneven": f"""{_TWO_DICE}
+params: {{sides: 6}}
+questions:
+  growth: distribution((3 / 2) ** (first % 3))
+  sixths: distribution((first - 1 + second // 6) / 6)
+  tens: distribution(10 * first)
+  high: probability(10 * first >= 40)
+formulas:
+  high: 1 / 2 + 1 / 10 ** 30
+seeds: [1]
+trials: {list(range(100, 1400, 100))}
+""",
+    "doubling": f"""
+setup: done = False
+turn: done = chance(0.6)
+until: done
+questions:
+  pot: distribution(2 ** turns)
+  length: distribution(turns)
+{_ONCE}""",
     "long-sweep": f"""{_TWO_DICE}
 params: {{sides: 200, target: 50}}
 questions:

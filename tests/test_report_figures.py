@@ -75,6 +75,21 @@ def test_a_histogram_has_simulated_bars_exact_rings_moments_and_the_threshold():
     assert artist(axes, "threshold").get_xdata()[0] == 70.5
 
 
+def test_bars_stand_on_their_values_and_thresholds_between_them():
+    charts, _ = drawn("uneven", "tables")
+    (growth,), (sixths,), (tens,) = (chart.figure.axes for chart in charts.values())
+    assert artist(growth, "exact").get_xdata().tolist() == [1, 1.5, 2.25]
+    assert sum(bar_heights(growth)) == pytest.approx(1)
+    assert max(len(tick.get_text()) for tick in sixths.get_xticklabels()) < 6
+    assert artist(tens, "threshold").get_xdata()[0] == 35
+
+
+def test_moments_that_hang_on_a_cut_tail_are_not_called_exact():
+    charts, _ = drawn("doubling", "tables")
+    assert "has simulated mean" in charts["distribution-pot"].caption  # its variance is infinite
+    assert "has exact mean 1.667" in charts["distribution-length"].caption
+
+
 def test_like_distributions_share_a_scale():
     best, worst = drawn("dice", "tables")[0]["distribution-best"].figure.axes
     assert (best.get_xlim(), best.get_ylim()) == (worst.get_xlim(), worst.get_ylim())

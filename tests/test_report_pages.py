@@ -12,9 +12,12 @@ from xml.etree import ElementTree
 import pytest
 from report_cases import HOSTILE, results_of
 
+from oddsmith.report.answers import disagreements, headline
 from oddsmith.report.build import build_report
 from oddsmith.report.headlines import headline_text
 from oddsmith.report.index import write_index
+from oddsmith.report.listings import sweep_listing
+from oddsmith.report.study import Study
 from oddsmith.store.results import Results
 
 
@@ -62,6 +65,8 @@ def test_the_page_has_answers_tables_verdicts_rules_and_commands():
         ("one-trial", "70 exactly; simulated"),
         ("wide", "10 of 5,000 rows. In full: tables/face.csv"),
         ("long-sweep", "24 of 200 points"),
+        ("uneven", "where the exact answer is 50%. They differ beyond these digits."),
+        ("uneven", "500; 600; …; 1,300 (13 in all)"),
     ],
 )
 def test_awkward_answers_are_said_plainly(case, said):
@@ -105,6 +110,20 @@ def test_a_disagreement_away_from_the_baseline_stands_out(tmp_path, monkeypatch)
     assert ">disagrees<" in (results.folder / "figures" / "sweep-high.svg").read_text("utf-8")
     assert line in words(results.folder.parent / "index.html")
     assert f"!! DISAGREES: {line}" in headline_text(results.folder.parent, ["long-sweep"])
+
+
+def test_a_group_that_the_solver_rules_out_is_named_as_such():
+    study = Study(results_of("dice"))
+    study.tables["best_by_first"].loc[0, ["exact", "exact_fraction", "agrees"]] = None, None, False
+    (line,) = disagreements(study)
+    assert "first = 1: the condition cannot hold, but simulated 2." in line
+
+
+def test_a_wide_error_shows_in_changes_and_groups():
+    study = Study(results_of("dice"))
+    study.comparison["exact_error"] = study.tables["best_by_first"]["exact_error"] = 0.01
+    assert "+8.333 ± 1" in sweep_listing(study, study.questions["double"]).lines[0].cells
+    assert "as calculated" in headline(study, study.questions["best_by_first"])["text"]
 
 
 def test_the_index_and_the_terminal_list_what_has_run_and_what_has_not():

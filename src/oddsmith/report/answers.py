@@ -42,9 +42,14 @@ def exact_value(row: Row, as_percent: bool) -> str:
         return f"at most {percent(value + error, 2)}"
     if error and as_percent and value + error >= 1 and error < 1e-4:
         return "100% to within " + number(error + abs(1 - value), 1)
-    if error > 1e-4 * abs(value):
+    if has_wide_error(row):
         return f"{amount(value, as_percent)} ± {amount(error, as_percent, 2)}"
     return amount(value, as_percent, digits if error * 10**digits <= abs(value) else 4)
+
+
+def has_wide_error(row: Row) -> bool:
+    """Whether the error bound of the exact answer reaches its first four digits."""
+    return bool((row.get("exact_error") or 0) > 1e-4 * abs(row["exact"]))
 
 
 def _is_rounded_to(row: Row, value: int) -> bool:
@@ -127,7 +132,9 @@ def _table_sentence(study: Study, question: Question, frame: pd.DataFrame) -> st
     groups = counted(len(frame[list(dict.fromkeys(question.by_names))].drop_duplicates()), "group")
     if question.kind == "distribution":
         return f"a distribution for each of {groups}"
-    for column, word in (("exact", "exactly"), ("estimate", "as simulated")):
+    is_rough = any(row["exact"] and has_wide_error(row) for row in rows_of(frame))
+    sources = {"exact": "as calculated" if is_rough else "exactly", "estimate": "as simulated"}
+    for column, word in sources.items():
         values = floats(frame, column)
         if not np.isnan(values).all():
             ends = (np.nanmin(values), np.nanmax(values))
@@ -185,18 +192,18 @@ def disagreements(study: Study) -> list[str]:
     """A line for each question whose simulation and exact answer disagree anywhere."""
     lines = []
     for question in study.questions.values():
-        sources = [(study.answers(question), list(question.columns), "")]
+        sources = [(study.answers(question), list(question.columns))]
         if not question.is_table:
-            sources.append((about(study.by_seed, question), ["seed", "trials"], ""))
-            sources.append((about(study.comparison, question), [], ", less the baseline"))
-        for frame, columns, remark in sources:
-            wrong = frame.loc[is_false(frame, "agrees")] if "agrees" in frame else frame[:0]
+            sources.append((about(study.by_seed, question), ["seed", "trials"]))
+        for frame, columns in sources:
+            wrong = frame.loc[is_false(frame, "agrees")]
             if len(wrong):
                 row, as_percent = rows_of(wrong[:1])[0], is_probability(question)
                 more = f" (and {counted(len(wrong) - 1, 'more row')})" if len(wrong) > 1 else ""
+                exact = exact_value(row, as_percent)
+                expected = f"{exact} exactly" if exact else "the condition cannot hold"
                 lines.append(
-                    f"{question.name}{_place(study, row, columns)}{remark}: "
-                    f"{exact_value(row, as_percent)} exactly, but simulated "
+                    f"{question.name}{_place(study, row, columns)}: {expected}, but simulated "
                     f"{simulated_value(row, as_percent)}{more}"
                 )
                 break
@@ -223,6 +230,8 @@ def verdict(study: Study, question: Question) -> Verdict:
             f"Fails at {len(failed):,} of {counted(checked, unit)}. It gives {given}"
             f"{_place(study, row, list(question.columns))}, where the exact answer is {exact}."
         )
+        if given == exact:
+            text += " They differ beyond these digits."
     elif checked:
         text = f"Holds at all {checked:,} {unit}s checked." if checked > 1 else "Holds."
     else:

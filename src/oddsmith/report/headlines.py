@@ -23,8 +23,7 @@ class Headlines(TypedDict):
     description: str
     baseline: str
     answers: list[Answer]
-    disagrees: bool  # at any point
-    disagreements: list[str]
+    disagreements: list[str]  # at any point
     failed_formulas: list[str]
     figures: list[str]
 
@@ -60,7 +59,7 @@ def headline_text(results_dir: Path, names: list[str]) -> str:
             lines.append(f"  ... and {len(answers) - _MOST_LINES} more in the report")
         lines += [f"  The formula for {failed} fails." for failed in headlines["failed_formulas"]]
         lines += [f"  !! DISAGREES: {line}" for line in headlines["disagreements"][:_MOST_LINES]]
-        if headlines["disagrees"]:
+        if headlines["disagreements"]:
             disagreeing.append(name)
     lines.append("")
     if disagreeing:

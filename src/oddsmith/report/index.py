@@ -9,7 +9,7 @@ from oddsmith.store.files import write_text
 
 def write_index(results_dir: Path, names: list[str]) -> None:
     experiments = {name: read_headlines(results_dir, name) for name in names}
-    disagreeing = [name for name, found in experiments.items() if found and found["disagrees"]]
+    disagreeing = [name for name, found in experiments.items() if found and found["disagreements"]]
     page = render(
         "index.html", experiments=experiments, disagreeing=disagreeing, main_answers=main_answers
     )

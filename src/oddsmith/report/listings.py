@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.language.program import Question
-from oddsmith.report.answers import exact_value, short_fraction, simulated_value
+from oddsmith.report.answers import exact_value, has_wide_error, short_fraction, simulated_value
 from oddsmith.report.digits import number
 from oddsmith.report.study import (
     Row,
@@ -101,6 +101,8 @@ def _change_cells(row: Row, as_percent: bool) -> list[str]:
     exact = "" if scaled["exact"] is None else number(scaled["exact"])
     if (scaled.get("exact_error") or 0) >= abs(scaled["exact"] or 0) > 0:
         exact = f"0 ± {number(2 * scaled['exact_error'], 1)}"
+    elif scaled["exact"] and has_wide_error(scaled):
+        exact += f" ± {number(scaled['exact_error'], 2)}"
     texts = (exact, simulated_value(scaled, False))
     return [
         f"+{text}" if text[:1].isdigit() and text.split()[0].strip("0.") else text or _NOTHING

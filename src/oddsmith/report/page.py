@@ -20,23 +20,21 @@ def _verdicts(study: Study) -> list[answers.Verdict]:
 
 def headlines_of(study: Study, gallery: Gallery) -> Headlines:
     experiment = study.experiment
-    disagreements = answers.disagreements(study)
     return Headlines(
         title=experiment.title or experiment.name,
         description=experiment.description.strip(),
         baseline=study.describe(study.baseline, list(study.baseline)),
         answers=[answers.headline(study, question) for question in study.questions.values()],
-        disagrees=bool(disagreements),
-        disagreements=disagreements,
+        disagreements=answers.disagreements(study),
         failed_formulas=[verdict.question for verdict in _verdicts(study) if verdict.fails],
         figures=sorted(gallery.files),
     )
 
 
-def _listed(items: Sequence[str]) -> str:
+def _listed(items: Sequence[str], separator: str = ", ") -> str:
     if len(items) <= 12:
-        return ", ".join(items)
-    return f"{', '.join(items[:6])}, …, {items[-1]} ({len(items):,} in all)"
+        return separator.join(items)
+    return f"{separator.join([*items[:6], '…', items[-1]])} ({len(items):,} in all)"
 
 
 def _params(study: Study) -> list[tuple[str, str, str]]:
@@ -67,7 +65,7 @@ def report_page(study: Study, gallery: Gallery, headlines: Headlines) -> str:
     rules = experiment.text.rules
     facts = {
         "Seeds": _listed([str(seed) for seed in experiment.seeds]),
-        "Games per seed and point": "; ".join(f"{count:,}" for count in experiment.trials[-12:]),
+        "Games per seed and point": _listed([f"{count:,}" for count in experiment.trials], "; "),
         "Points": f"{len(experiment.points):,}",
         "Games in all": f"{study.games * len(experiment.points):,}",
         "Random stream": experiment.rng,

@@ -44,6 +44,7 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
             yield LeftOut(what, "every estimate is the same")
         else:
             drawn.append((question, frame, pooled))
+    # With both a panel of trials and one of seeds, a question fills a figure.
     together = 1 if experiment.trials[1:] and experiment.seeds[1:] else _MOST_PANELS
     for start in range(0, len(drawn), together):
         yield _chart(study, drawn[start : start + together])
@@ -107,6 +108,7 @@ def _draw_seeds(
     frame = select(frame, {"trials": experiment.trials[-1]})
     x = np.arange(len(frame), dtype=np.float64)
     bare = frame.assign(ci_low=np.nan, ci_high=np.nan)
+    # The same label as in the panel above, so that the legend has it once.
     label = f"simulated, {study.level} interval" if experiment.trials[1:] else "simulated"
     marks.draw_estimates(axes, x, bare, label)
     style.label_axis(axes.xaxis, [str(seed) for seed in frame["seed"]], most=10)

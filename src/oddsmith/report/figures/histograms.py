@@ -19,6 +19,7 @@ MOST_BARS = 160
 _MOST_BINS = 100
 _TAIL = 1e-4  # on either side of a long distribution, this much may be left off
 _MOST_PANELS = 4
+_RARE = 1e-12  # the solver cuts an endless tail among values rarer than this
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,18 @@ class Histogram:
     def name(self) -> str:
         return self.question.value_names[0]
 
-    def moments(self, column: str) -> tuple[float, float] | None:
-        chances = np.nan_to_num(floats(self.frame, column))
+    def exact_moments(self) -> tuple[float, float] | None:
+        """Nothing if they hang on where a tail was cut: the true ones may be infinite."""
+        chances = floats(self.frame, "exact")
+        found = self.moments(chances)
+        if found is None or (self.frame["exact_method"] == "fraction").all():
+            return found
+        common = self.moments(np.where(chances > _RARE, chances, 0))
+        return found if common and np.allclose(common, found, 0, 1e-5 * found[1]) else None
+
+    def moments(self, chances: Floats) -> tuple[float, float] | None:
+        """The mean and standard deviation."""
+        chances = np.nan_to_num(chances)
         if not chances.any():
             return None
         mean = float(np.average(self.values, weights=chances))
@@ -58,11 +69,16 @@ def histogram_of(question: Question, frame: pd.DataFrame) -> Histogram | None:
 
 
 def _step(values: Floats) -> float:
-    """The spacing of the sorted values."""
+    """The spacing of a grid that has all the sorted values on it, or else of a fine one."""
     gaps = np.diff(values)
     if (values == values.round()).all():
         return float(np.gcd.reduce(gaps.astype(np.int64))) or 1.0
-    return float(gaps[gaps > 0].min(initial=np.ptp(values) or 1.0))
+    least = float(gaps[gaps > 0].min(initial=np.ptp(values) or 1.0))
+    for parts in range(1, MOST_BARS + 1):
+        places = gaps * (parts / least)
+        if np.allclose(places, places.round(), rtol=0, atol=1e-4):
+            break
+    return least / parts
 
 
 def _round_up(size: float) -> int:
@@ -101,15 +117,17 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
         spreads.append(_draw_moments(axes, histogram))
         axes.tick_params(labelbottom=True)
         style.name_axes(axes, histogram.question.name, histogram.name, "probability")
-    is_whole = bool(step == round(step) and low == round(low))
     for axes, histogram in zip(panels, group, strict=True):
-        marks = thresholds_on(study, histogram.question.values[0])
-        mark_thresholds(axes, marks, histogram.name, vertical=True, between_bars=is_whole)
+        thresholds = thresholds_on(study, histogram.question.values[0])
+        mark_thresholds(axes, thresholds, histogram.name, bars=(low, step))
     panels[0].set_ylim(0, panels[0].get_ylim()[1] * 1.24)
+    is_whole = bool(step == round(step) and low == round(low))
     style.number_axis(panels[0].xaxis, whole=is_whole, most=style.tick_count(low, high))
     style.number_axis(panels[0].yaxis, as_percent=True, most=5)
-    if len(edges) <= 21 and per_bar == 1 and len(number(high) + number(low)) * len(edges) < 90:
-        panels[0].set_xticks(edges[:-1] + step / 2)
+    if len(edges) <= 21 and per_bar == 1:
+        middles = low + step * np.arange(places)
+        if max(len(number(middle, 12)) for middle in middles) * len(edges) < 45:
+            panels[0].set_xticks(middles)
     style.add_legend(figure)
     asked = " and ".join(study.asked(histogram.question) for histogram in group)
     games = counted(study.games, "game")
@@ -118,7 +136,7 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
     if per_bar > 1:
         caption += f" Each bar covers a range {number(step * per_bar)} wide."
     beyond = max(
-        likelihood(h.frame)[(h.values < low) | (h.values > edges[-1])].sum() for h in group
+        likelihood(h.frame)[(h.values < low) | (h.values >= edges[-1])].sum() for h in group
     )
     if beyond:
         caption += f" Values beyond the bars, {percent(beyond, 2)} in all, are left off."
@@ -163,14 +181,17 @@ def _draw_bars(axes: Axes, histogram: Histogram, edges: Floats) -> None:
 
 def _draw_moments(axes: Axes, histogram: Histogram) -> str:
     """A bar over the top, one standard deviation either side of the mean. Gives it in words."""
-    exact = histogram.moments("exact")
-    mean, deviation = exact or histogram.moments("estimate") or (0, 0)
+    exact = histogram.exact_moments()
+    moments = exact or histogram.moments(floats(histogram.frame, "estimate"))
+    if moments is None:
+        return ""
+    mean, deviation = moments
     source, colour = ("exact", EXACT) if exact else ("simulated", SIMULATED)
     mean = 0 if abs(mean) < 1e-9 * deviation else mean
     digits = 4 if exact else 3
     ends_soon = exact and math.isclose(mean, round(mean, 3), rel_tol=1e-12)
     mean_text = number(mean, 8 if ends_soon else digits)
-    words = f"mean {mean_text}, standard deviation {number(deviation, digits)}"
+    words = f"mean {mean_text}", f"standard deviation {number(deviation, digits)}"
     axes.plot(
         [mean - deviation, mean, mean + deviation],
         [0.88] * 3,
@@ -186,7 +207,7 @@ def _draw_moments(axes: Axes, histogram: Histogram) -> str:
     axes.text(
         (0.02, 0.5, 0.98)[side],
         0.93,
-        words,
+        ", ".join(words),
         ha=("left", "center", "right")[side],
         size=8.5,
         color=colour,
@@ -195,4 +216,4 @@ def _draw_moments(axes: Axes, histogram: Histogram) -> str:
         zorder=6,
         in_layout=False,
     )
-    return f" {histogram.name} has {source} {words.replace(', s', ' and s')}."
+    return f" {histogram.name} has {source} {' and '.join(words)}."

@@ -25,7 +25,7 @@ MOST_ROWS = 24
 
 
 def charts(study: Study) -> Iterator[Chart | LeftOut]:
-    lined, others = [], []
+    on_number_line, others = [], []
     for name, table in study.tables.items():
         question, frame = study.questions[name], study.at_baseline(table)
         if not marks.has_values(frame):
@@ -37,10 +37,10 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
         elif question.kind == "distribution" and (
             found := histograms.histogram_of(question, frame)
         ):
-            lined.append(found)
+            on_number_line.append(found)
         else:
             others.append((question, frame))
-    for group in histograms.like_groups(lined):
+    for group in histograms.like_groups(on_number_line):
         yield histograms.chart(study, group)
     for question, frame in others:
         yield _chart(study, question, frame)
@@ -110,9 +110,7 @@ def _bars(study: Study, question: Question, frame: pd.DataFrame, name: str, capt
     axes.grid(False, axis="y")
     axes.grid(True, axis="x")
     style.number_axis(axes.xaxis, is_probability(question), most=5)
-    style.name_axes(
-        axes, question.name, marks.measure(study, question), ", ".join(question.columns)
-    )
-    axes.set_title(clip(question.name, 28))
+    title = clip(question.name, 28)  # the labels take some of its room
+    style.name_axes(axes, title, marks.measure(study, question), ", ".join(question.columns))
     style.add_legend(figure)
     return Chart(name, figure, caption)

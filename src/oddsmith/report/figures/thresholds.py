@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import cycle
 
 from matplotlib.axes import Axes
 
@@ -18,7 +17,7 @@ from oddsmith.report.study import Study, clip
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
 _SIGNS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "="}
-_MOST_MARKS = 4
+_DASHES = ((4, 2), (1, 1.5), (6, 2, 1, 2), (9, 3))  # one for each threshold that is marked
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,13 @@ class Threshold:
     comparison: str
     value: float
 
-    def edge(self) -> float:
-        """Where the threshold falls among bars that stand on whole numbers."""
-        if self.comparison in (">=", "<"):
-            return math.ceil(self.value) - 0.5
-        return self.value if self.comparison == "==" else math.floor(self.value) + 0.5
+    def edge(self, first: float, step: float) -> float:
+        """Where the threshold falls among bars that stand a step apart."""
+        if self.comparison == "==":
+            return self.value
+        place = round((self.value - first) / step, 4)
+        last_below = math.ceil(place) - 1 if self.comparison in (">=", "<") else math.floor(place)
+        return first + step * (last_below + 0.5)
 
 
 def thresholds_on(study: Study, plotted: Expr) -> list[Threshold]:
@@ -45,7 +46,7 @@ def thresholds_on(study: Study, plotted: Expr) -> list[Threshold]:
             if line and line[0] and abs(value := to_float(-line[1] / line[0])) < 1e18:
                 comparison = test.name if line[0] > 0 else _MIRRORED[test.name]
                 found.append(Threshold(question.name, comparison, value))
-    return found[:_MOST_MARKS]
+    return found[: len(_DASHES)]
 
 
 def _comparisons(condition: Expr) -> Iterator[Op]:
@@ -80,21 +81,26 @@ def _linear(study: Study, expr: Expr, plotted: Expr) -> tuple[Fraction, Fraction
 
 
 def mark_thresholds(
-    axes: Axes, marks: list[Threshold], name: str, vertical: bool, between_bars: bool = False
+    axes: Axes, thresholds: list[Threshold], name: str, bars: tuple[float, float] | None = None
 ) -> None:
-    """Those far outside the plot are left off, as they would squeeze it flat."""
-    low, high = axes.get_xlim() if vertical else axes.get_ylim()
-    for mark, dashes in zip(marks, cycle([(4, 2), (1, 1.5), (6, 2, 1, 2), (9, 3)]), strict=False):
-        if low - (high - low) / 2 <= mark.value <= high + (high - low) / 2:
-            test = f"{clip(name, 20)} {_SIGNS[mark.comparison]} {number(mark.value, 6)}"
-            (axes.axvline if vertical else axes.axhline)(
-                mark.edge() if between_bars else mark.value,
+    """Level lines or, given the first of some bars and their step, upright ones between them.
+
+    Those far outside the plot are left off, as they would squeeze it flat.
+    """
+    low, high = axes.get_xlim() if bars else axes.get_ylim()
+    for threshold, dashes in zip(thresholds, _DASHES, strict=False):
+        value = threshold.value
+        if low - (high - low) / 2 <= value <= high + (high - low) / 2:
+            test = f"{clip(name, 20)} {_SIGNS[threshold.comparison]} {number(value, 6)}"
+            question = threshold.question.lstrip("_")  # or Matplotlib's legend would skip it
+            (axes.axvline if bars else axes.axhline)(
+                threshold.edge(*bars) if bars else value,
                 0,
-                0.84 if vertical else 1,  # a histogram has its mean and spread along the top
+                0.84 if bars else 1,  # a histogram has its mean and spread along the top
                 color=MARKED,
                 lw=1.4,
                 dashes=dashes,
                 zorder=5,
-                label=f"{clip(mark.question.lstrip('_'), 24)}: {test}",
+                label=f"{clip(question, 24)}: {test}",
                 gid="threshold",
             )

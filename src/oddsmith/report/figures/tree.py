@@ -46,7 +46,8 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
         else:
             (headings[x],) = child.state.keys() - parent.state.keys()
             changes = [show(child.state[headings[x]])]
-        changes[_MOST_LINES - 1 :] = filter(None, [", ".join(changes[_MOST_LINES - 1 :])])
+        if len(changes) > _MOST_LINES:
+            changes[_MOST_LINES - 1 :] = [", ".join(changes[_MOST_LINES - 1 :])]
         is_marked = any(child is leaf for leaf in marked)
         _box(axes, x, end, "\n".join(_fitted(line, width) for line in changes), is_marked)
         if not child.children:

@@ -105,7 +105,7 @@ def _lines(study: Study, walks: _Walks, name: str) -> Chart:
         caption += f" Each line is a game; {walks.count} in all."
     axes.autoscale_view()
     axes.set_xlim(0, walks.last)
-    mark_thresholds(axes, thresholds_on(study, Var(WHOLE, name)), name, vertical=False)
+    mark_thresholds(axes, thresholds_on(study, Var(WHOLE, name)), name)
     style.name_axes(axes, f"{name}, turn by turn", "turn", name)
     style.number_axis(axes.xaxis, whole=True, most=style.tick_count(0, walks.last))
     style.number_axis(axes.yaxis, whole=True)
@@ -129,7 +129,7 @@ def _shares(study: Study, walks: _Walks, name: str) -> Chart:
             marker=marker,
             ms=4.5,
             markevery=-(-len(walks.turns) // 20),
-            label=f"{clip(name.lstrip('_'), 20)} = {value_text(values[code])}",
+            label=f"{clip(name, 20)} = {value_text(values[code])}",
             gid="share",
         )
     style.name_axes(axes, f"{name}, turn by turn", "turn", "share of simulated games")
