@@ -1,7 +1,6 @@
-"""Says answers, disagreements and the verdicts on formulas in plain words."""
+"""Says answers and disagreements in plain words."""
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -183,11 +182,6 @@ def notes(study: Study, question: Question) -> list[str]:
     return found
 
 
-def _place(study: Study, row: Row, columns: list[str]) -> str:
-    described = study.describe(row, [*study.experiment.swept, *columns])
-    return f" at {described}" if described else ""
-
-
 def disagreements(study: Study) -> list[str]:
     """A line for each question whose simulation and exact answer disagree anywhere."""
     lines = []
@@ -203,50 +197,8 @@ def disagreements(study: Study) -> list[str]:
                 exact = exact_value(row, as_percent)
                 expected = f"{exact} exactly" if exact else "the condition cannot hold"
                 lines.append(
-                    f"{question.name}{_place(study, row, columns)}: {expected}, but simulated "
+                    f"{question.name}{study.place(row, columns)}: {expected}, but simulated "
                     f"{simulated_value(row, as_percent)}{more}"
                 )
                 break
     return lines
-
-
-@dataclass(frozen=True)
-class Verdict:
-    question: str
-    formula: str
-    text: str
-    fails: bool
-
-
-def verdict(study: Study, question: Question) -> Verdict:
-    frame = study.answers(question)
-    unit = "row" if question.is_table else "point"
-    checked = int(frame["formula_holds"].notna().sum())
-    failed = frame.loc[is_false(frame, "formula_holds")]
-    if len(failed):
-        row, as_percent = rows_of(failed[:1])[0], is_probability(question)
-        given, exact = _told_apart(row["formula"], row["exact"], as_percent)
-        text = (
-            f"Fails at {len(failed):,} of {counted(checked, unit)}. It gives {given}"
-            f"{_place(study, row, list(question.columns))}, where the exact answer is {exact}."
-        )
-        if given == exact:
-            text += " They differ beyond these digits."
-    elif checked:
-        text = f"Holds at all {checked:,} {unit}s checked." if checked > 1 else "Holds."
-    else:
-        text = "Not checked, as there is no exact answer to compare it with."
-    if 0 < checked < len(frame):
-        text += f" {counted(len(frame) - checked, unit)} could not be checked."
-    formula = " ".join(study.experiment.text.formulas[question.name].text.split())
-    return Verdict(question.name, formula, text, fails=not failed.empty)
-
-
-def _told_apart(first: float | None, second: float | None, as_percent: bool) -> list[str]:
-    for digits in range(4, 16):
-        texts = [
-            "no value" if x is None else amount(x, as_percent, digits) for x in (first, second)
-        ]
-        if texts[0] != texts[1]:
-            break
-    return texts

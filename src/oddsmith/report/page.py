@@ -12,10 +12,7 @@ from oddsmith.report.headlines import Headlines
 from oddsmith.report.listings import sweep_listing, table_listing
 from oddsmith.report.study import Study, clip
 from oddsmith.report.templating import render
-
-
-def _verdicts(study: Study) -> list[answers.Verdict]:
-    return [answers.verdict(study, study.questions[n]) for n in study.experiment.text.formulas]
+from oddsmith.report.verdicts import verdicts
 
 
 def headlines_of(study: Study, gallery: Gallery) -> Headlines:
@@ -26,7 +23,7 @@ def headlines_of(study: Study, gallery: Gallery) -> Headlines:
         baseline=study.describe(study.baseline, list(study.baseline)),
         answers=[answers.headline(study, question) for question in study.questions.values()],
         disagreements=answers.disagreements(study),
-        failed_formulas=[verdict.question for verdict in _verdicts(study) if verdict.fails],
+        failed_formulas=[verdict.question for verdict in verdicts(study) if verdict.fails],
         figures=sorted(gallery.files),
     )
 
@@ -82,7 +79,7 @@ def report_page(study: Study, gallery: Gallery, headlines: Headlines) -> str:
         left_out=gallery.left_out,
         tables=[table_listing(study, questions[name]) for name in study.tables],
         sweeps=[sweep_listing(study, question) for question in study.singles if experiment.swept],
-        verdicts=_verdicts(study),
+        verdicts=verdicts(study),
         params=_params(study),
         is_swept=bool(experiment.swept),
         rules={name: rules[name].text.strip("\n").rstrip() for name in RULES if name in rules},

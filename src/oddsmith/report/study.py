@@ -69,11 +69,15 @@ class Study:
     def describe(self, cells: Mapping[str, Any], columns: list[str]) -> str:
         return ", ".join(f"{c} = {clip(self.label(c, cells[c]), 40)}" for c in columns)
 
+    def place(self, row: Row, columns: list[str]) -> str:
+        """Words that name a row by its point and those columns, if it takes any."""
+        described = self.describe(row, [*self.experiment.swept, *columns])
+        return f" at {described}" if described else ""
+
     @property
     def where(self) -> str:
         """Words for a caption that name the baseline, if there are other points."""
-        swept = self.experiment.swept
-        return f" at {self.describe(self.baseline, swept)}" if swept else ""
+        return self.place(self.baseline, [])
 
 
 def about(frame: pd.DataFrame, question: Question) -> pd.DataFrame:
