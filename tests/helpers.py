@@ -8,11 +8,13 @@ from pathlib import Path
 from textwrap import dedent
 
 from oddsmith.exact.solve import solve
-from oddsmith.experiment.plan import Recipe
+from oddsmith.experiment.plan import Plan, Recipe
 from oddsmith.language.game import RULES, GameText, check_game
 from oddsmith.language.syntax import Code
 from oddsmith.language.types import type_of
 from oddsmith.limits import Limits
+from oddsmith.pipeline import steps
+from oddsmith.pipeline.keys import exact_paths
 from oddsmith.simulate.interpreter import Interpreter, flatten
 from oddsmith.simulate.player import Player
 from oddsmith.simulate.stream import open_stream
@@ -88,3 +90,15 @@ def answer_tables(folder):
     """The bytes of every table but `runs`, which lists the shards."""
     paths = [*folder.glob("*.csv"), *folder.glob("*.parquet"), *folder.glob("tables/[!.]*")]
     return {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.stem != "runs"}
+
+
+def run_experiment(experiment, results):
+    """In this process, with no workflow, cache or report."""
+    plan = Plan(experiment)
+    recipes, exact = {recipe.key: recipe for recipe in plan.recipes}, exact_paths(plan)
+    for shard in plan.shards:
+        steps.simulate(recipes[shard.key], shard, results)
+    for path, point in dict(zip(exact, experiment.points, strict=True)).items():
+        steps.write_solution(results / path, steps.solve_here(experiment, point))
+    steps.tabulate(plan, exact, results)
+    steps.describe(experiment, results)

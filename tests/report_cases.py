@@ -4,8 +4,9 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from helpers import run_experiment
+
 from oddsmith.experiment.project import Project
-from oddsmith.pipeline.direct import run_experiment
 from oddsmith.store.results import Results
 
 HOSTILE = "<script>document.title='run'</script> $x_{$"

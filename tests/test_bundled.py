@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, run_experiment
 
 import oddsmith
 from oddsmith.experiment.overrides import point_with
 from oddsmith.experiment.project import Project
-from oddsmith.pipeline.direct import run_experiment
 
 ANSWERS = json.loads((ROOT / "tests/data/answers.json").read_text())
 

@@ -59,14 +59,14 @@ class EveryPath:
         return bool(self.path and self.path[-1].pop())
 
 
-def enumerate_endings(rules, most):
-    stream, endings = EveryPath(), Counter()
+def enumerate_outcomes(rules, most):
+    stream, outcomes = EveryPath(), Counter()
     interpreter = rules.interpreter(stream)
     for _ in range(most):
         turns, state = interpreter.play(0)
-        endings[turns, *state.values()] += stream.probability
+        outcomes[turns, *state.values()] += stream.probability
         if not stream.advance():
-            return endings
+            return outcomes
     return None
 
 
@@ -88,13 +88,13 @@ def test_the_solver_gives_what_brute_force_gives():
     for seed in range(60 * MORE):
         questions = {f"q{at}": text for at, text in enumerate(views)}
         rules = Rules(PARAMS, **generate(seed, size=3, draws=3, turns=2), **questions)
-        if (endings := enumerate_endings(rules, most=400)) is None:
+        if (outcomes := enumerate_outcomes(rules, most=400)) is None:
             continue
         compared += 1
         for exact, view in zip(rules.solved().values(), views.values(), strict=True):
             expected = Counter()
-            for ending, probability in endings.items():
-                expected[view(*ending)] += probability
+            for outcome, probability in outcomes.items():
+                expected[view(*outcome)] += probability
             assert {key: Fraction(row.fraction) for key, row in exact.rows.items()} == expected, (
                 seed
             )

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import answer_tables
+from helpers import answer_tables, run_experiment
 from scipy import stats
 
 import oddsmith
@@ -16,7 +16,6 @@ from oddsmith.analysis.tally import Pairs, Sample
 from oddsmith.errors import GameError, InputError
 from oddsmith.exact.answers import ExactRow
 from oddsmith.experiment.project import Project
-from oddsmith.pipeline.direct import run_experiment
 from oddsmith.simulate import player
 
 GAME = """

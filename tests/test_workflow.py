@@ -1,5 +1,8 @@
 """The real Snakemake: its cache, its errors, and its independence of cores and shards."""
 
+import html
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -91,6 +94,17 @@ def test_the_cache(tmp_path, forgets):
     assert answer_tables(driver.results / "game") == tables
 
     assert under("raw/", driver.run(("step=0", "step = 1"))) == driver.raw_of("seed > 0")
+
+
+def test_the_commands_on_a_page_work_for_an_awkward_name(tmp_path):
+    name = "-odds, it's"
+    make_project(tmp_path, **{name: "setup: x = d(2)\nquestions: {q: mean(x)}\ntrials: 10"})
+    run(tmp_path, *SNAKEMAKE)
+    page = (tmp_path / "results" / name / "report.html").read_text()
+    commands = re.findall(r">((?:snakemake|oddsmith) [^<]*odds, it[^<]*)<", page)
+    assert len(commands) == 3
+    for command in commands:
+        run(tmp_path, *shlex.split(html.unescape(command)))
 
 
 def test_cores_and_shards_do_not_show_and_only_keeps_the_rest(tmp_path):

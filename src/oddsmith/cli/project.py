@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from oddsmith.audit.unused import delete_raw_files, unused_raw_files
-from oddsmith.cli.text import counted, say, say_table
+from oddsmith.cli.text import say, say_table
 from oddsmith.errors import InputError, Problems
 from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.plan import Plan
@@ -14,6 +14,7 @@ from oddsmith.experiment.project import Project
 from oddsmith.pipeline.forecast import forecast
 from oddsmith.pipeline.lock import lock_results
 from oddsmith.pipeline.scaffold import make_project
+from oddsmith.report.digits import counted
 
 _NO_PROJECT = (
     "there are no experiments in config/experiments. Go to a project's folder, or make one with "

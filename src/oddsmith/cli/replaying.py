@@ -9,13 +9,14 @@ from typing import Any
 
 from oddsmith.audit.games import Drawn
 from oddsmith.audit.replay import MATCHES, NOT_STORED, Replay, find_games, replay
-from oddsmith.cli.text import counted, say, say_table
+from oddsmith.cli.text import say, say_table
 from oddsmith.errors import InputError
 from oddsmith.experiment.model import Experiment, describe_point
 from oddsmith.experiment.overrides import at_point, point_with
 from oddsmith.experiment.project import Project
 from oddsmith.language.program import Point
 from oddsmith.language.types import show
+from oddsmith.report.digits import counted
 from oddsmith.store.results import Results, stored_names
 
 

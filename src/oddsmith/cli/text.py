@@ -13,7 +13,3 @@ def say_table(rows: list[list[str]], indent: str = "") -> None:
     widths = [min(_WIDEST, max(map(len, column))) for column in zip(*rows, strict=True)]
     for row in rows:
         say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

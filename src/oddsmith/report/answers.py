@@ -51,6 +51,11 @@ def has_wide_error(row: Row) -> bool:
     return bool((row.get("exact_error") or 0) > 1e-4 * abs(row["exact"]))
 
 
+def is_rough(frame: pd.DataFrame) -> bool:
+    """Whether any of the exact answers has too wide an error to be called so."""
+    return any(row["exact"] and has_wide_error(row) for row in rows_of(frame))
+
+
 def _is_rounded_to(row: Row, value: int) -> bool:
     """Whether a fraction too long to store has this for its nearest float."""
     is_unwritten = row.get("exact_method") == "fraction" and not row.get("exact_fraction")
@@ -131,8 +136,10 @@ def _table_sentence(study: Study, question: Question, frame: pd.DataFrame) -> st
     groups = counted(len(frame[list(dict.fromkeys(question.by_names))].drop_duplicates()), "group")
     if question.kind == "distribution":
         return f"a distribution for each of {groups}"
-    is_rough = any(row["exact"] and has_wide_error(row) for row in rows_of(frame))
-    sources = {"exact": "as calculated" if is_rough else "exactly", "estimate": "as simulated"}
+    sources = {
+        "exact": "as calculated" if is_rough(frame) else "exactly",
+        "estimate": "as simulated",
+    }
     for column, word in sources.items():
         values = floats(frame, column)
         if not np.isnan(values).all():

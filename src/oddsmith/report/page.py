@@ -1,5 +1,7 @@
 """The report's page, and the headlines that it opens with."""
 
+import json
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -48,12 +50,16 @@ def _params(study: Study) -> list[tuple[str, str, str]]:
 
 def _commands(study: Study) -> dict[str, str]:
     name, seed = study.experiment.name, study.experiment.seeds[0]
+    # A bare name would be split at a comma, and one that starts with a dash read as an option.
+    only = name if re.fullmatch(r"[^\W\d][\w-]*", name) else json.dumps([name], ensure_ascii=False)
+    game = ["--seed", str(seed), "--trial", "0"]
+    is_dashed = name.startswith("-")
     return {
-        "Run it again": f"snakemake --cores 8 --config {shlex.quote(f'only={name}')}",
+        "Run it again": shlex.join(["snakemake", "--cores", "8", "--config", f"only={only}"]),
         "Replay any one game, roll by roll": shlex.join(
-            ["oddsmith", "replay", name, "--seed", str(seed), "--trial", "0"]
+            ["oddsmith", "replay", *([*game, "--", name] if is_dashed else [name, *game])]
         ),
-        "Check the stored results": shlex.join(["oddsmith", "verify", name]),
+        "Check the stored results": shlex.join(["oddsmith", "verify", *["--"] * is_dashed, name]),
     }
 
 

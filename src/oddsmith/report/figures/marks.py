@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from oddsmith.language.program import TRUE, Question
+from oddsmith.report.answers import is_rough
 from oddsmith.report.digits import amount, number
 from oddsmith.report.figures import style
 from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED
@@ -183,7 +184,7 @@ def heat_map(
     size = 6.5 if max(grid.shape) > 12 else 8.5
     if has_exact and not shades_exact and np.allclose(estimate, exact, 1e-12, 0, equal_nan=True):
         remark = "The simulated and exact answers are the same in every cell."
-    elif has_exact and not shades_exact and len(rows) <= 7:
+    elif has_exact and not shades_exact and len(rows) <= 7 and not is_rough(frame):
         both = [
             text if np.isnan(value) else f"{text}\n({_cell(value, as_percent)})"
             for text, value in zip(texts, exact, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.language.program import Question
+from oddsmith.report.answers import is_rough
 from oddsmith.report.digits import amount, counted
 from oddsmith.report.figures import histograms, marks, style
 from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED, SIMULATED_FILL, Chart, LeftOut
@@ -102,7 +103,7 @@ def _bars(study: Study, question: Question, frame: pd.DataFrame, name: str, capt
         at = float(ends[place]), place
         axes.annotate(text, at, (7, 0), textcoords="offset points", va="center", size=8.5)
     if not np.isnan(exact).all():
-        caption += " The numbers are exact."
+        caption += f" The numbers are {'calculated roughly' if is_rough(frame) else 'exact'}."
     labels = [", ".join(value_text(row[column]) for column in question.columns) for row in rows]
     axes.set_yticks(places, [clip(label, 26) for label in labels])
     axes.set_ylim(len(rows) - 0.4, -0.6)
