@@ -105,6 +105,7 @@ def operation(shape: str, emit: Callable[..., Any]) -> Any:
         return result(*given), lower
 
     by_count: dict[int, Callable[..., Any]] = {
+        0: lambda context: typed(),
         1: lambda context, a: typed(a),
         2: lambda context, a, b: typed(a, b),
         3: lambda context, a, b, c: typed(a, b, c),

@@ -68,6 +68,13 @@ def _scatter(builder: Any, address: Any, offsets: Any, values: Any) -> None:
         builder.store(builder.extract_element(values, lane), place)
 
 
+def _align_stack(builder: Any) -> None:
+    """Else a vector set aside on the stack may straddle two pages, and halve a kernel's speed."""
+    builder.function.attributes.add("nounwind")  # without one, llvmlite leaves out the next
+    builder.function.attributes.alignstack = 8 * WIDTH
+
+
+align_stack = operation("n", _align_stack)
 lanes = operation("vv", lambda b, x: x)
 mask = operation("mm", lambda b, x: x)
 offset_by_lane = operation("vv", lambda b, x: b.add(x, ir.Constant(VECTOR, list(range(WIDTH)))))

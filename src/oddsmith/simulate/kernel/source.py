@@ -51,6 +51,7 @@ STRIDE = {stride}
 
 
 def play({arguments}):
+    v.align_stack()
 {body}
     return count
 '''
