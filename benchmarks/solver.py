@@ -1,5 +1,6 @@
 """The exact solver beside icepool. Both start with empty caches, and the answers must match."""
 
+import gc
 import multiprocessing
 import time
 from dataclasses import replace
@@ -118,6 +119,7 @@ def timed(name, side, sender):
     game, peer = cases()[name]
     checked = check_game(*game, Limits())  # as Python has already compiled the peer's code
     warm_up()
+    gc.collect()  # or a collection of all that was imported may fall inside a short timing
     sender.send("ready")
     start = time.process_time()
     answer = ours(checked, game[2]) if side == "ours" else peer()
