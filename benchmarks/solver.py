@@ -109,10 +109,15 @@ def ours(game, point):
 
 
 def warm_up():
-    """Something else on both sides, so that neither pays for its first use of the process."""
-    rules = written("mean(x)", setup="x = len(set(dice(2, 3)))", turn="x += d(2)", repeat="2")
+    """Something else on both sides, so that neither pays for its first use of the process.
+
+    Its weights pass 64 bits, as FLINT sets memory aside at its first large number.
+    """
+    rules = written(
+        "mean(x)", setup="x = len(set(dice(2, 3)))", turn="x += chance(1e-12)", repeat="2"
+    )
     ours(check_game(*rules, Limits()), {})
-    d(3).map(lambda x: icepool.Die({x: 1, x + 1: 2}), repeat=2, star=False).probability(3)
+    d(3).map(lambda x: icepool.Die({x: 10**12 - 1, x + 1: 1}), repeat=2, star=False).probability(3)
 
 
 def timed(name, side, sender):
