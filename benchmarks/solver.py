@@ -17,7 +17,7 @@ from oddsmith.language.syntax import Code
 from oddsmith.limits import Limits
 
 GIVE_UP_SECONDS = 25
-ROUNDS = 5
+ROUNDS = 12
 
 
 def bundled(name, question, **params):
