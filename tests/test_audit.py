@@ -30,6 +30,7 @@ def command(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as ended:
             cli.main()
         printed = capsys.readouterr()
+        command.last_errors = printed.err
         assert ended.value.code == status, printed
         return printed.out if status == 0 else printed.out + printed.err
 
@@ -217,6 +218,24 @@ def test_clean_deletes_only_when_told(command):
     assert len(list(Path("results/raw").rglob("*.parquet"))) == 12
     command("clean", "--delete")
     assert {p.name[:6] for p in Path("results/raw").rglob("*.parquet")} == {"seed-1"}
+
+
+def test_check_and_solve_tell_of_an_error_that_no_question_depends_on(command):
+    rules = "setup: |\n  x = d(6)\n  xs = [0, 0]\n  xs[x] = 1\nquestions: {q: mean(x)}\n"
+    Path("game.yaml").write_text(rules)
+    assert "game.yaml:4: index" in command("check", "game.yaml", status=2)
+    assert "7/2" in command("solve", "game.yaml")
+    assert "game.yaml:4: index" in command.last_errors
+
+
+def test_replay_says_when_the_file_is_no_longer_what_was_run(command):
+    asked = "replay", "relay", "--seed", 1, "--trial", 0
+    before = command(*asked)
+    assert not command.last_errors
+    path = Path("config/experiments/relay.yaml")
+    path.write_text(path.read_text().replace("d(sides)", "d(sides + 1)"))
+    assert command(*asked) == before
+    assert "has changed since it was run" in command.last_errors
 
 
 def test_solve_and_check_write_nothing(command):

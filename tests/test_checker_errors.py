@@ -120,6 +120,13 @@ def test_each_mistake_is_reported_once_and_all_together(refusal):
     assert message.count("game.yaml:") == 3
 
 
+def test_a_misspelt_assignment_to_the_state_is_refused(refusal, load):
+    said = refusal('if d(6) == 1:\n  reslut = "lose"')
+    assert f"game.yaml:{FIRST_LINE + 1}: 'reslut' is assigned but never used" in said
+    assert "Did you mean 'result'?" in said
+    assert load("_steps = d(6)\nburnt = d(6)\nsteps = d(6)\nstep += steps").points
+
+
 def test_recursion_is_refused(refusal):
     assert "calls itself" in refusal("step = f()", more="functions: |\n  def f(): return f()")
 

@@ -1,14 +1,16 @@
 """One game as the interpreter plays it, with all that it did on the way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from oddsmith.errors import GameError, Place
-from oddsmith.experiment.model import LEGACY_RNG, in_trial
-from oddsmith.experiment.plan import Recipe
+from oddsmith.errors import GameError, LimitError, Place
+from oddsmith.experiment.model import LEGACY_RNG, Experiment, in_trial
+from oddsmith.experiment.plan import Recipe, recipe_of
 from oddsmith.language.types import Value
 from oddsmith.simulate.batch import Batch
 from oddsmith.simulate.interpreter import Interpreter, State, Watcher, flatten
 from oddsmith.simulate.stream import open_stream
+
+_SAMPLE_TRIALS, _SAMPLE_STEPS = 20, 20_000
 
 Row = list[Value]
 """The turn or the turns, and then the columns of the state."""
@@ -64,6 +66,21 @@ class Recorder:
         except GameError as error:
             recording.error = in_trial(error, self.recipe.params, self.seed, playing)
         return recording
+
+
+def first_walks(experiment: Experiment) -> list[list[Row]]:
+    """A few games at the baseline, long ones cut short. An error in them would stop a run too."""
+    limits = replace(experiment.limits, turns=_SAMPLE_STEPS, loop_steps=_SAMPLE_STEPS)
+    recipe = replace(recipe_of(experiment, experiment.baseline), limits=limits)
+    recorder, walks = Recorder(recipe, experiment.seeds[0]), list[list[Row]]()
+    for trial in range(min(_SAMPLE_TRIALS, experiment.trials[-1])):
+        game = recorder.record(trial)
+        if game.error and not isinstance(game.error, LimitError):
+            raise game.error
+        walks.append(game.rows("walks"))
+        if game.error or sum(map(len, walks)) >= _SAMPLE_STEPS:
+            break
+    return walks
 
 
 def rows_of(batch: Batch, recipe: Recipe, trial: int) -> list[Row]:

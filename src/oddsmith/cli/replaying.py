@@ -1,6 +1,7 @@
 """The replay command."""
 
 import json
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,9 +11,10 @@ from typing import Any
 from oddsmith.audit.games import Drawn
 from oddsmith.audit.replay import MATCHES, NOT_STORED, Replay, find_games, replay
 from oddsmith.cli.text import say, say_table
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, OddsmithError, printable
 from oddsmith.experiment.model import Experiment, describe_point
 from oddsmith.experiment.overrides import at_point, point_with
+from oddsmith.experiment.plan import recipe_of
 from oddsmith.experiment.project import Project
 from oddsmith.language.program import Point
 from oddsmith.language.types import show
@@ -38,12 +40,25 @@ def _open(request: Request) -> tuple[Experiment, Point]:
         project.files or Path(request.name).suffix
     ):
         experiment = Results(request.name, request.results, project.limits).experiment
+        if _has_changed(project, experiment):
+            note = "has changed since it was run. This is the game as it was then."
+            print(printable(f"The file of {experiment.name} {note}"), file=sys.stderr)
     else:
         experiment = project.load(request.name)
     point = point_with(experiment, request.settings)
     if point not in experiment.points:
         experiment = at_point(experiment, point)
     return experiment, point
+
+
+def _has_changed(project: Project, stored: Experiment) -> bool:
+    if stored.name not in project.files:
+        return False
+    try:
+        both = stored, project.load(stored.name)
+    except OddsmithError:
+        return True
+    return len({recipe_of(experiment, experiment.baseline).key for experiment in both}) > 1
 
 
 def show_replay(request: Request, as_json: bool) -> bool:

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import sys
 from typing import Any
 
 from oddsmith.analysis.formulas import Formula
+from oddsmith.audit.games import first_walks
 from oddsmith.cli.text import say, say_table
-from oddsmith.errors import InputError
+from oddsmith.errors import GameError, InputError
 from oddsmith.exact.answers import Exact, ExactRow, distribution_columns
 from oddsmith.exact.solve import solve
 from oddsmith.experiment.model import describe_point
@@ -38,6 +40,10 @@ def solve_one(name: str, settings: list[str], as_json: bool) -> None:
         experiment = project.load(name)
         experiment = at_point(experiment, point := point_with(experiment, settings))
         game, title = experiment.game(point), experiment.title
+        try:
+            first_walks(experiment)  # the solver sees only the rules that a question depends on
+        except GameError as error:
+            print(f"A run of this game would stop with an error:\n{error}\n", file=sys.stderr)
     answers = solve(game, point, project.limits)
     if as_json:
         print(json.dumps({n: _as_data(game.questions[n], e) for n, e in answers.items()}, indent=1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import islice, pairwise
 
 from oddsmith.errors import InputError, OddsmithError, Place, Problems, suggest
@@ -12,6 +13,7 @@ from oddsmith.experiment.values import cell
 from oddsmith.language.constants import ConstantGuard
 from oddsmith.language.game import Game, refuse_reserved
 from oddsmith.language.program import Point, Question
+from oddsmith.language.syntax import parse_block, unread_names
 from oddsmith.language.types import UNKNOWN, Type, Value, cast, join, show, type_of
 from oddsmith.limits import Limits
 
@@ -24,7 +26,8 @@ Places = Mapping[str, Place]
 def checked(draft: Experiment, places: Places, labels: set[str] | None = None) -> Experiment:
     """The experiment with its types widened to hold every point, and its points in order.
 
-    Given the `labels` in the params, a label that the rules look for and nothing holds is an error.
+    Given the `labels` in the params, likely typos are errors too: a label that the rules look for
+    and nothing holds, and a variable that nothing reads.
     """
     return _Checks(draft, places).run(labels)
 
@@ -149,6 +152,7 @@ class _Checks:
             games[game] = None
         if labels is not None:
             self.check_labels(list(games), labels.union(*(game.labels for game in games)))
+            self.check_unread({part.var.name for game in games for part in game.program.state})
 
     def naming(self, point: Point, error: OddsmithError) -> OddsmithError:
         changed = {n: value for n, value in point.items() if value != self.experiment.baseline[n]}
@@ -175,6 +179,20 @@ class _Checks:
                         why = "every param is one already" if name in params else "it is repeated"
                         message = f"the table would have two columns {name!r}, as {why}."
                         raise InputError(f"{message} Leave it out.", question.place)
+
+    def check_unread(self, state: set[str]) -> None:
+        """A misspelt assignment to the state makes a new variable, and leaves the state alone."""
+        for key in ("setup", "turn"):
+            if code := self.experiment.text.rules.get(key):
+                unread = unread_names(parse_block(code, self.experiment.limits))
+                strays = (n for n in unread if n.id not in state and not n.id.startswith("_"))
+                for name in islice(strays, MOST_SUGGESTIONS):
+                    for meant in get_close_matches(name.id[:100], state, n=1, cutoff=0.7):
+                        message = (
+                            f"{name.id[:60]!r} is assigned but never used. Did you mean {meant!r}? "
+                            "If not, start its name with _."
+                        )
+                        self.problems.add(InputError(message, code.place(name)))
 
     def check_labels(self, games: list[Game], known: set[str]) -> None:
         sought = {label: place for game in games for label, place in game.sought_labels.items()}

@@ -266,3 +266,12 @@ def _explain(error: SyntaxError, code: Code, mode: str) -> InputError:
     elif re.search(r"[^=!<>]=(?!=)", text) and mode == "eval":
         remedy = "Compare with ==; one = assigns."
     return InputError(f"cannot read this line: {error.msg.rstrip('.')}. {remedy}", place)
+
+
+def unread_names(body: list[ast.stmt]) -> list[ast.Name]:
+    """The targets of `=` that the block never reads."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    targets = (target for n in nodes if isinstance(n, ast.Assign) for target in n.targets)
+    names = (part for target in targets for part in ast.walk(target) if isinstance(part, ast.Name))
+    return [name for name in names if name.id not in read]

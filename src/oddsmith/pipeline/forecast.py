@@ -1,14 +1,13 @@
 """What a run of an experiment will take, judged from a few games."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from oddsmith.audit.games import Recorder, Row
-from oddsmith.experiment.plan import Plan, recipe_of
+from oddsmith.audit.games import first_walks
+from oddsmith.experiment.plan import Plan
 from oddsmith.pipeline.keys import exact_paths
 
 _FILE_BYTES = 2500
 _FIXED_JOBS = 5  # two stamps, the tables, the description and the report
-_SAMPLE_TRIALS, _SAMPLE_STEPS = 20, 20_000
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,7 @@ class Forecast:
 
 
 def forecast(plan: Plan) -> Forecast:
-    experiment = plan.experiment
-    limits = replace(experiment.limits, turns=_SAMPLE_STEPS, loop_steps=_SAMPLE_STEPS)
-    recorder = Recorder(replace(recipe_of(experiment, experiment.baseline), limits=limits), 0)
-    walks: list[list[Row]] = []
-    while len(walks) < _SAMPLE_TRIALS and sum(map(len, walks)) < _SAMPLE_STEPS:
-        walks.append(recorder.record(len(walks)).rows("walks"))
+    walks = first_walks(plan.experiment)
     columns = zip(*(walk[-1] for walk in walks if walk), strict=True)
     row_bytes = sum(map(_bits, columns)) / 8
     rows = {"outcomes": 1, "walks": sum(map(len, walks)) / len(walks) / 2}  # walks pack tighter
