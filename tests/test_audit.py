@@ -233,7 +233,7 @@ def test_replay_says_when_the_file_is_no_longer_what_was_run(command):
     before = command(*asked)
     assert not command.last_errors
     path = Path("config/experiments/relay.yaml")
-    path.write_text(path.read_text().replace("d(sides)", "d(sides + 1)"))
+    path.write_text(path.read_text().replace("kh1", "kl1"))
     assert command(*asked) == before
     assert "has changed since it was run" in command.last_errors
 
