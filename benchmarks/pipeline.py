@@ -44,9 +44,10 @@ def tiny_shards(count=2000):
 
 
 def two_cores():
-    sweep = staircase(50_000_000, seeds="[1, 2, 3, 4]")
+    """Large enough that starting, compiling and drawing, which use one core, are a small part."""
+    sweep = staircase(50_000_000, seeds="{from: 1, to: 12}")
     one, two = run_once(sweep, cores=1, pinned=True).seconds, run_once(sweep, cores=2).seconds
-    row("200 million trials, one core and two", f"{one:.1f} s and {two:.1f} s; {one / two:.2f}x")
+    row("600 million trials, one core and two", f"{one:.1f} s and {two:.1f} s; {one / two:.2f}x")
 
 
 def main():
