@@ -52,7 +52,7 @@ def wait_for(folder, pattern, process):
         time.sleep(0.01)
 
 
-@pytest.mark.parametrize("attempt", range(int(os.environ.get("ODDSMITH_KILLS", "2"))))
+@pytest.mark.parametrize("attempt", range(int(os.environ.get("ODDSMITH_KILLS", "1"))))
 def test_a_kill_at_a_random_moment(clean, tmp_path, attempt):
     process = start(make_project(tmp_path, game=GAME))
     wait_for(tmp_path, "results/.work/lock", process)

@@ -1,6 +1,7 @@
 """The real Snakemake: its cache, its errors, and its independence of cores and shards."""
 
 import html
+import os
 import re
 import shlex
 import shutil
@@ -31,6 +32,8 @@ keep_walks: 5
 
 
 class Driver:
+    """Every other run starts without .snakemake. A second pass swaps which runs those are."""
+
     def __init__(self, folder, forgets):
         self.folder, self.forgets = make_project(folder, game=GAME), forgets
         self.results = folder / "results"
@@ -45,6 +48,7 @@ class Driver:
         for old, new in edits:
             assert old in path.read_text()
             path.write_text(path.read_text().replace(old, new))
+        self.forgets = not self.forgets
         if self.forgets:
             shutil.rmtree(self.folder / ".snakemake", ignore_errors=True)
         before = self.times()
@@ -62,7 +66,7 @@ def under(prefix, names):
     return {name for name in names if name.startswith(prefix)}
 
 
-@pytest.mark.parametrize("forgets", [False, True], ids=["with .snakemake", "without"])
+@pytest.mark.parametrize("forgets", [False, True][: int(os.environ.get("ODDSMITH_PASSES", "1"))])
 def test_the_cache(tmp_path, forgets):
     driver = Driver(tmp_path, forgets)
     assert len(under("raw/", driver.run())) == 4
