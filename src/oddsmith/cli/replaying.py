@@ -55,10 +55,10 @@ def _has_changed(project: Project, stored: Experiment) -> bool:
     if stored.name not in project.files:
         return False
     try:
-        both = stored, project.load(stored.name)
+        now = project.load(stored.name)
     except OddsmithError:
         return True
-    return len({recipe_of(experiment, experiment.baseline).key for experiment in both}) > 1
+    return recipe_of(now, now.baseline).key != recipe_of(stored, stored.baseline).key
 
 
 def show_replay(request: Request, as_json: bool) -> bool:

@@ -22,6 +22,7 @@ from oddsmith.language.program import (
     Var,
     assigned_in,
     blocks_of,
+    can_leave,
     expressions_of,
     walk,
     with_blocks,
@@ -85,7 +86,7 @@ def evaluate_early(game: Block) -> Block:
                 at -= 1
             if not at:
                 return expr
-            while any(map(_may_leave, done[at:])):  # a `break` may be there to prevent an overflow
+            while can_leave(tuple(done[at:])):  # a `break` may be there to prevent an overflow
                 at += 1
             if not any(isinstance(s, Draw | Chance) for s in walk(tuple(done[at:]))):
                 return expr
@@ -111,12 +112,6 @@ def _is_settled(expr: Expr) -> bool:
 
 def _can_pass(statement: Statement, expr: Expr) -> bool:
     return not expr.reads & assigned_in((statement,)).keys()
-
-
-def _may_leave(statement: Statement) -> bool:
-    inner = list(walk((statement,)))
-    scopes = {s.label for s in inner if isinstance(s, Scope)}
-    return any(isinstance(s, Leave) and s.label not in scopes for s in inner)
 
 
 def live_before(

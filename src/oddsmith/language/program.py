@@ -308,6 +308,13 @@ def walk(block: Block) -> Iterator[Statement]:
             yield from walk(inner)
 
 
+def can_leave(block: Block) -> bool:
+    """Whether a Leave in the block can jump out of it."""
+    statements = list(walk(block))
+    inner = {statement.label for statement in statements if isinstance(statement, Scope)}
+    return any(isinstance(s, Leave) and s.label not in inner for s in statements)
+
+
 def assigned_in(block: Block) -> dict[str, Var]:
     return {var.name: var for statement in walk(block) if (var := target_of(statement))}
 

@@ -14,6 +14,7 @@ from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_g
 from oddsmith.simulate.kernel import (
     DOUBT,
     FIRST_LOOP,
+    MT_WORDS,
     NEEDS_CAPACITY,
     NEEDS_ORDER,
     TOO_MANY_TURNS,
@@ -24,8 +25,6 @@ from oddsmith.simulate.kernel.compiler import compiled
 from oddsmith.simulate.kernel.constants import Layout, labels_of
 from oddsmith.simulate.kernel.source import write_kernel
 from oddsmith.simulate.stream import LegacyStream, open_stream
-
-_TWISTER_WORDS = 625  # MT19937's words, and the position among them
 
 
 def _aligned(count: int) -> Words:
@@ -61,7 +60,7 @@ class Player:
         self._yard = _aligned(self._source.yard_words)
         self._keys = _aligned(len(keys := philox.keys_of(seed))).view(np.uint64)
         self._keys[:] = keys
-        self._stream = _aligned(_TWISTER_WORDS if self._is_legacy else philox.RING_WORDS)
+        self._stream = _aligned(MT_WORDS + 1 if self._is_legacy else philox.RING_WORDS)
         if self._is_legacy:
             self._keep_twister(LegacyStream(seed))
 
@@ -174,9 +173,8 @@ class Player:
         interpreter, walk = self._interpreter, _Walk()
         interpreter.watcher = walk if keeps_walk else None
         if isinstance(legacy := interpreter.stream, LegacyStream):
-            legacy.state.set_state(
-                ("MT19937", self._stream[:624].astype(np.uint32), int(self._stream[624]), 0, 0.0)
-            )
+            words, position = self._stream[:MT_WORDS].astype(np.uint32), int(self._stream[MT_WORDS])
+            legacy.state.set_state(("MT19937", words, position, 0, 0.0))
         try:
             turns, state = interpreter.play(first + at)
         except GameError as error:

@@ -14,4 +14,5 @@ MISSING = -(2**63)  # marks an empty place in a table
 DOUBT, TOO_MANY_TURNS, FIRST_LOOP = 1, 2, 3  # a lane's status, if it is not 0
 NEEDS_CAPACITY = -1  # a kernel's result when a list outgrew its buffer
 NEEDS_ORDER = -2  # and when a lane has a status while trials are parked, and so out of order
+MT_WORDS = 624  # of MT19937, for numpy-legacy; a kernel keeps the position among them in one more
 YARD_ROW = 3 * WIDTH  # the parked values of one cell, and then room for a whole vector of it

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from numba import njit
 
-from oddsmith.simulate.kernel import ROOM, WIDTH, YARD_ROW, philox
+from oddsmith.simulate.kernel import MT_WORDS, ROOM, WIDTH, YARD_ROW, philox
 from oddsmith.simulate.kernel import lanes as v
 
 Lanes: TypeAlias = Any
@@ -13,7 +13,6 @@ _routine = njit(
     forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
 )
 _SMALL_LIST = 8
-_MT_WORDS = 624
 
 
 @_routine
@@ -140,15 +139,15 @@ def sort(address: int, stride: int, count: int) -> None:
 @_routine
 def _twister(address: int) -> int:
     """The next 32 bits of MT19937, whose words are followed by the position among them."""
-    position = v.peek(address, _MT_WORDS)
-    if position == _MT_WORDS:
-        for i in range(_MT_WORDS):
-            upper, lower = v.peek(address, i), v.peek(address, (i + 1) % _MT_WORDS)
+    position = v.peek(address, MT_WORDS)
+    if position == MT_WORDS:
+        for i in range(MT_WORDS):
+            upper, lower = v.peek(address, i), v.peek(address, (i + 1) % MT_WORDS)
             y = (upper & 0x80000000) | (lower & 0x7FFFFFFF)
-            ahead = v.peek(address, (i + 397) % _MT_WORDS)
+            ahead = v.peek(address, (i + 397) % MT_WORDS)
             v.poke(address, i, ahead ^ (y >> 1) ^ (0x9908B0DF * (y & 1)))
         position = 0
-    v.poke(address, _MT_WORDS, position + 1)
+    v.poke(address, MT_WORDS, position + 1)
     y = v.peek(address, position)
     y ^= y >> 11
     y ^= (y << 7) & 0x9D2C5680

@@ -14,7 +14,7 @@ from oddsmith.language.program import (
     Scope,
     Statement,
     assigned_in,
-    walk,
+    can_leave,
 )
 from oddsmith.simulate.kernel import lists
 from oddsmith.simulate.kernel.constants import Slot
@@ -58,7 +58,7 @@ class StatementWriter(DrawWriter):
                 outer, self.left[label] = self.mask, self.flag("0")
                 self.block(body)
                 rejoined = self.call("either", self.mask, self.left.pop(label))
-                self.mask = rejoined if _leaves((statement,)) else outer
+                self.mask = rejoined if can_leave((statement,)) else outer
             case Leave(label):
                 self.update(self.left[label], self.call("either", self.left[label], self.mask))
                 self.mask = "0"
@@ -85,7 +85,7 @@ class StatementWriter(DrawWriter):
         for self.mask, body in zip(masks, (statement.body, statement.otherwise), strict=True):
             self.block(body)
             ends.append(self.mask)
-        self.mask = self.call("either", *ends) if _leaves((statement,)) else outer
+        self.mask = self.call("either", *ends) if can_leave((statement,)) else outer
 
     def loop(self, loop: For | Loop) -> None:
         outer = self.mask
@@ -110,11 +110,4 @@ class StatementWriter(DrawWriter):
                 staying, self.call("unless", staying, self.call("unless", going, self.mask))
             )
             self.update(going, self.mask)
-        self.mask = staying if _leaves(loop.body) else outer
-
-
-def _leaves(block: Block) -> bool:
-    """Whether a lane can jump out of the block."""
-    statements = list(walk(block))
-    inner = {statement.label for statement in statements if isinstance(statement, Scope)}
-    return any(isinstance(s, Leave) and s.label not in inner for s in statements)
+        self.mask = staying if can_leave(loop.body) else outer
