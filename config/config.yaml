@@ -1,4 +1,4 @@
-# Settings for the whole project; docs/experiment-files.md describes them all.
+# Settings for the whole project. Keys of your own may go here too, for your own rules.
 # Change one for a single run with, for example: snakemake --cores 8 --config trials=1000
 
 # For experiments that do not set their own.
@@ -13,6 +13,8 @@ confidence: 0.95
 shard_trials: 1000000
 
 # A game that passes a limit stops the run, with a message that names the setting.
+# Past solver_states or solver_work, a question has no exact answer, and is only simulated.
+# The manual lists every limit under "Experiment files".
 limits:
   turns: 1000000
   loop_steps: 10000000

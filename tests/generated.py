@@ -3,11 +3,12 @@
 import ast
 import math
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 from itertools import accumulate
 
-from oddsmith.language.types import Table
+from oddsmith.ir.types import Table
 
 PARAMS = {
     "n": 3,
@@ -39,8 +40,14 @@ WHOLES = [
     *("sum(v * v for v in {l} if v != {s})", "({s} ** ({w} % 3))", "comb(6, {w} % 8)"),
     *("factorial({w} % 5)", "sum(u * v for u in {l} for v in range(u % 3))", "({l} + [1])[0]"),
     *("len([v for v in {l} if v > {s}])", "sum(len(r) for r in grid if r[0] > {s})"),
+    *("({w} & {w})", "({w} | {s})", "({w} ^ {w})", "~({w} + 0)", "({w} << {w} % 3)", "int({f})"),
+    *("({w} >> {w} % 3)", "gcd({w}, {w})", "prod({l}[:3])", "floor({f})", "math.ceil({f})"),
+    *("divmod({w}, {d})[{w} % 2]", "({l} + [1]).index(1)", "sum(u * v for u, v in zip({l}, {l}))"),
+    "sum(u * v for u, v in enumerate({l}, {s}) if v)",
 ]
 WHOLE_DRAWS = [
+    *("pick([p, 1 - p])", "d({{0: 25%, 3: 75%}})", "pick([{w} % 1 + 50%, 1 / 6, p])"),
+    *('roll("1d3!o>=2")', 'roll("{{n - 2}}d{{2 + a % 2}}")'),
     *("d(n)", "d(2)", "d(1 + {w} % 3)", "d(row)", "d([{s}, 1])", "pick(row)", "d(jump)"),
     *(
         "pick([1, abs({s})])",
@@ -58,6 +65,7 @@ BOOLEANS = [
     *("({b} or {b})", "({w} in {l})", "({w} not in [1, 3])", "({w} in jump)", "({t} == {t})"),
     *("({t} < {t})", "({f} >= {f})", "any(v > {s} for v in {l})", "all(v for v in {l})"),
     *("({l} == {l})", "({w} in range(1, n))", "flag"),
+    *("({b} & {b})", "({b} ^ {b})"),
 ]
 BOOLEAN_DRAWS = [
     *("chance(p)", "chance(odds[{w} % 3])", "chance(({w} % 4) / 3)", "(2 in dice(2, 3))"),
@@ -66,6 +74,8 @@ BOOLEAN_DRAWS = [
 FRACTIONS = ["({w} / {d})", "({f} + {f})", "({f} * p)", "({f} - {w})", "odds[{w} % 3]", "p"]
 FRACTIONS += [
     "abs({f})",
+    "({f} * 50%)",
+    "prod([{f}, p])",
     "min({f}, {w})",
     "({f} % p)",
     "(p ** ({w} % 3 - 1))",
@@ -76,6 +86,7 @@ LISTS = [
     *("sorted({l})", "highest({l}, {w} % 3)", "lowest({l}, 2)", "matches({l})", "grid[{w} % 3]"),
     *("[v + {s} for v in {l} if v % 2]", "list(range({w} % 4))", "({l} if {b} else {l})"),
     *("sorted({l}, reverse=True)", "list(range({s}, -2, -2))", "list(jump)"),
+    "list(reversed({l}))",
 ]
 LIST_DRAWS = ["dice({w} % 3, 2)", "draw(2, row)", "draw(2, xs)", "[d(2) + v for v in xs[:2]]"]
 LABELS = ['("red" if {b} else {t})', "max({t}, {t})", "list(bag)[{w} % 3]"]
@@ -92,12 +103,15 @@ KINDS = {  # pure forms, forms that draw or call, and leaves
 
 
 class Generator:
-    def __init__(self, seed, draws):
+    kinds = KINDS
+
+    def __init__(self, seed, draws, live_loops):
+        self.live_loops = live_loops
         self.random, self.draws, self.names = random.Random(seed), draws, 0
         self.in_turn = True
 
     def expression(self, kind, depth, may_draw=True):
-        pure, drawing, leaves = KINDS[kind]
+        pure, drawing, leaves = self.kinds[kind]
         if drawing and may_draw and self.draws > 0 and self.random.random() < 0.25:
             self.draws -= 1
             form = self.random.choice(drawing)
@@ -141,8 +155,46 @@ class Generator:
             ],
             lambda: [f"{name} = {make('f')}", f"flag = {name} > {make('f')}"],
         ]
+        forms += [
+            lambda: [f"xs.sort(reverse={make('b')})"],
+            lambda: [f"{target} {self.random.choice(['&', '|', '^'])}= {make('w')} % 5"],
+            lambda: [
+                f"{name} = {make('l')} + [1, {make('w')}]",
+                f"{name}.{self.random.choice(['remove(1)', 'append(a)', 'insert(b, 2)'])}",
+                f"{target} = ({name}[-1] + len({name}) * {name}.pop() + sum({name})) % 7",
+            ],
+        ]
         if self.in_turn:  # after setup, the length must be plain from the params
             forms += [lambda: [f"xs = ({make('l')} + xs)[:3]"]]
+        if depth and self.live_loops:
+            forms += [
+                lambda: [
+                    f"for {name} in xs:",
+                    *inner(True),
+                    f"    xs[{make('w')} % 3] = ({name} + 1) % 5",
+                    f"    b = (2 * b + {name}) % 11",
+                    *inner(True),
+                ],
+                lambda: [
+                    f"{name} = [a, b] + {make('l')}[:1]",
+                    f"for {name}v in {name}:",
+                    f"    if len({name}) < 5 and {make('b')}:",
+                    f"        {name} += [{name}v + 1]",
+                    f"    if {make('b')}:",
+                    f"        {name} = {name} + [7]",
+                    f"    {name}[-1] += 1",
+                    f"    a = (2 * a + {name}v) % 11",
+                    *inner(True),
+                ],
+                lambda: [
+                    f"{name} = [a, b] + {make('l')}[:2]",
+                    f"for {name}i, ({name}u, {name}v) in enumerate(zip(reversed({name}), xs)):",
+                    f"    if {make('b')}:",
+                    f"        {name}.{self.random.choice(['pop(0)', 'append(b)', 'sort()'])}",
+                    f"    a = (2 * a + {name}i * {name}u + {name}v) % 11",
+                    *inner(True),
+                ],
+            ] * 4
         if in_loop:
             forms += [
                 lambda: [f"if {make('b')}:", f"    {self.random.choice(['break', 'continue'])}"]
@@ -159,6 +211,11 @@ class Generator:
                     *inner(),
                 ],
                 lambda: [f"for {name} in {make('l')}[:2]:", f"    b += {name} % 2", *inner(True)],
+                lambda: [
+                    f"for {name}, {name}v in zip({make('l')}[:2], reversed(xs)):",
+                    f"    b += ({name} + {name}v) % 2",
+                    *inner(True),
+                ],
                 lambda: [f"for {name} in range({make('w')} % 3):", *inner(True)],
                 lambda: [
                     f"{name} = 0",
@@ -170,9 +227,12 @@ class Generator:
         return self.random.choice(forms)()
 
 
-def generate(seed, size, draws, turns):
-    """The rule texts of a game of about `size` statements, with at most `draws` that draw."""
-    generator = Generator(seed, draws)
+def generate(seed, size, draws, turns, live_loops=False):
+    """The rule texts of a game of about `size` statements, with at most `draws` that draw.
+
+    With `live_loops`, many loops change, extend or rebind the list that they go through.
+    """
+    generator = Generator(seed, draws, live_loops)
     start = ["a = d(2)", "b = 0", "flag = False", 'tag = "blue"', "xs = [1, 0, 2]"]
     turn = generator.block(2, size)
     generator.in_turn = False
@@ -200,10 +260,15 @@ class _AsPython(ast.NodeTransformer):
         return node
 
 
-def play_in_python(texts, stream, trial):
-    """One trial's turns and state, by `exec`, with draws written from their definitions."""
+def play_in_python(texts, stream, trial, extend=lambda names: None):
+    """One trial's turns and state, by `exec`, with draws written from their definitions.
+
+    `extend` may add to the names that the rules run with.
+    """
 
     def pick(weights):
+        scale = math.lcm(*(weight.denominator for weight in weights))
+        weights = [int(weight * scale) for weight in weights]
         ticket = stream.below(sum(weights))
         return next(at for at, total in enumerate(accumulate(weights)) if total > ticket)
 
@@ -226,13 +291,18 @@ def play_in_python(texts, stream, trial):
         "2d2+1": lambda: d(2) + d(2) + 1,
         "3d2kh2": lambda: sum(sorted([d(2), d(2), d(2)])[1:]),
         "1d{n}ro1": lambda: first if (first := d(3)) != 1 else d(3),
+        "1d3!o>=2": lambda: first + d(3) if (first := d(3)) >= 2 else first,
+        "{n - 2}d{2 + a % 2}": lambda: d(2 + names["a"] % 2),
         "dF": lambda: d([-1, 0, 1]),
     }
     names = {name: plain(value) for name, value in PARAMS.items()} | {
         "Fraction": Fraction,
         "copy": lambda value: list(value) if isinstance(value, list) else value,
-        "comb": math.comb,
-        "factorial": math.factorial,
+        "math": math,
+        **{
+            name: getattr(math, name)
+            for name in ["comb", "factorial", "floor", "ceil", "gcd", "prod"]
+        },
         "d": d,
         "pick": pick,
         "draw": draw,
@@ -246,10 +316,12 @@ def play_in_python(texts, stream, trial):
     }
 
     def code(text, mode="exec"):
+        text = re.sub(r"(\d+)%", r"Fraction(\1, 100)", text)
         return compile(
             ast.fix_missing_locations(_AsPython().visit(ast.parse(text, mode=mode))), "", mode
         )
 
+    extend(names)
     stream.start(trial)
     exec(code(texts["functions"] + texts["setup"]), names)
     turn, until = code(texts["turn"]), code(texts["until"] or "False", "eval")

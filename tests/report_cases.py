@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from helpers import run_experiment
 
 from oddsmith.experiment.project import Project
-from oddsmith.store.results import Results
+from oddsmith.report.build import build_report
+from oddsmith.results.store.results import StoredResults
 
 HOSTILE = "<script>document.title='run'</script> $x_{$"
 
@@ -126,6 +127,18 @@ questions:
   high: probability(first >= target)
 sweep: {{target: {{from: 1, to: 200}}}}
 {_ONCE}""",
+    "long-fractions": _CLIMB.replace("rolls: 20", "rolls: 80")
+    + f"questions:\n  final: distribution(step)\n{_ONCE}",
+    "reals": "setup: x = uniform()\nquestions:\n  q: distribution(x, bins=[0, 0.75, 1])\n"
+    + f"formulas: {{q: 1}}\n{_ONCE}",
+    "union": f"""{_TWO_DICE}
+params: {{sides: 6, target: 4, bonus: 0}}
+questions:
+  hit: probability(first + bonus >= target)
+sweep:
+  - {{sides: [6, 8], target: [3, 4]}}
+  - {{sides: [20], target: [10, 15], bonus: [2]}}
+{_ONCE}""",
     "three-params": f"""{_TWO_DICE}
 title: "{HOSTILE}"
 description: "</p>{HOSTILE}"
@@ -162,4 +175,10 @@ def results_of(name):
     folder = Path(_scratch().name) / "results"
     text = CASES.get(name)
     run_experiment(experiment_of(text, name) if text else bundled(name), folder)
-    return Results(name, folder)
+    return StoredResults(name, folder)
+
+
+@cache
+def built(case):
+    build_report(results_of(case))
+    return results_of(case).folder

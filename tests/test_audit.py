@@ -16,7 +16,7 @@ from helpers import ROOT
 
 import oddsmith
 from oddsmith import cli
-from oddsmith.audit import raw_check
+from oddsmith.results.audit import raw_check
 from oddsmith.simulate.stream import TrialStream
 
 
@@ -148,7 +148,7 @@ def test_the_kernel_is_not_its_own_judge(command, monkeypatch):
 
     rewrite(path := raw_path(), changed("legs_0", 0))
     monkeypatch.setattr(raw_check, "play_shard", wrong)
-    monkeypatch.setattr("oddsmith.store.raw.Digest.hexdigest", lambda self: "same")
+    monkeypatch.setattr("oddsmith.results.store.raw.Digest.hexdigest", lambda self: "same")
     rewrite(path, digest="same")
     assert "the interpreter differs at seed 1, trial 0" in command("verify", path, status=1)
 
@@ -156,12 +156,13 @@ def test_the_kernel_is_not_its_own_judge(command, monkeypatch):
 @pytest.mark.parametrize(
     ("metadata", "status", "message"),
     [
-        ({"format": 2}, 2, "Upgrade Oddsmith"),
+        ({"format": 3}, 2, "Upgrade Oddsmith"),
         ({"rules": {"setup": "import os"}}, 2, "not part of the language"),
         ({"rules": {"setup": "x = 9 ** 9 ** 9"}, "limits": {"digits": 10**15}}, 2, "limits.digits"),
         ({"rules": {"setup": "x = d(6)"}}, 1, "does not give its key"),
         ({"seed": -1}, 1, "no valid 'seed'"),
-        ({"params": {"sides": [[]], "slip": 1.5}}, 2, "not a stored param value"),
+        ({"params": {"sides": [[]], "slip": {}}}, 2, "not a stored param value"),
+        ({"params": {"sides": [[]], "slip": 1.5}}, 1, "params that cannot be read"),
     ],
 )
 def test_metadata_is_input_like_any_other(command, metadata, status, message):
@@ -220,12 +221,12 @@ def test_clean_deletes_only_when_told(command):
     assert {p.name[:6] for p in Path("results/raw").rglob("*.parquet")} == {"seed-1"}
 
 
-def test_check_and_solve_tell_of_an_error_that_no_question_depends_on(command):
+def test_check_and_solve_tell_of_an_error_that_no_question_depends_on(command, caplog):
     rules = "setup: |\n  x = d(6)\n  xs = [0, 0]\n  xs[x] = 1\nquestions: {q: mean(x)}\n"
     Path("game.yaml").write_text(rules)
     assert "game.yaml:4: index" in command("check", "game.yaml", status=2)
     assert "7/2" in command("solve", "game.yaml")
-    assert "game.yaml:4: index" in command.last_errors
+    assert "game.yaml:4: index" in caplog.text
 
 
 def test_replay_says_when_the_file_is_no_longer_what_was_run(command):
@@ -253,3 +254,11 @@ def test_solve_and_check_write_nothing(command):
     assert "Did you mean 'relay'" in command("solve", "rely", status=2)
     assert "legs (list of 2), gear (label), fell (boolean)" in command("check")
     assert set(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize("name", ["state", "references"])
+def test_a_stored_file_of_format_2_verifies(command, name):
+    """These files are never made again either."""
+    assert "OK, outcomes of seed 1" in command(
+        "verify", ROOT / f"tests/data/format-2/{name}.parquet"
+    )

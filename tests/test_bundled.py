@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from helpers import ROOT, run_experiment
+from helpers import ROOT, all_true, run_experiment
 
 import oddsmith
 from oddsmith.experiment.overrides import point_with
@@ -35,9 +35,12 @@ def test_known_answers(path, tmp_path):
         assert row.exact == pytest.approx(known["value"], rel=1e-9, abs=0)
         if "fraction" in known:
             assert row.exact_fraction == known["fraction"]
-    for table in (summary, results.comparison(), *map(results.table, experiment.questions)):
-        assert table["agrees"].all() and table["formula_holds"].all()
-    assert summary["agrees"].notna().all()
+    assert summary.empty or all_true(summary["agrees"])
+    assert results.comparison().empty or all_true(results.comparison()["agrees"])
+    for name in experiment.questions:
+        table = results.table(name)
+        assert all_true(table.query("matched > 0")["agrees"]), name
+        assert name not in experiment.text.formulas or all_true(table["formula_holds"]), name
     assert summary["formula_holds"].notna().sum() == len(experiment.text.formulas) * len(points)
 
 

@@ -7,6 +7,7 @@ from helpers import Rules
 
 from oddsmith.errors import OddsmithError
 from oddsmith.experiment.project import Project
+from oddsmith.frontend.builtins import BUILTINS
 
 FIRST_LINE = 7  # of the turn
 TEMPLATE = """\
@@ -51,23 +52,21 @@ def refusal(load):
         ("step += d6", "d(6)"),
         ("step = 2(step + 1)", "To multiply"),
         ("step = sides(sides - 1)", "sides * (...)"),
-        ("step += randint(1, 6)", "d(6)"),
-        ("step += random.randint(1, 6)", "d(6)"),
+        ("step += np.random.randint(1, 6)", "d(6)"),
         ("if step = 6: pass", "=="),
         ("step = step && 1", "'and'"),
         ("result = “win”", "straight"),
         ("result = win", "in quotes"),
         ('step = result == "wni"', "Did you mean 'win'?"),
         ('step = result in ["win", "wni"]', "Did you mean 'win'?"),
-        ("step = step * 1.5", "smaller units"),
         ("import os", "not part of the language"),
-        ("step = step.__class__", "not part of the language"),
+        ("step = step.__class__", "has no field"),
         ("open('file')", "not part of the language"),
         ("step = max(step, 1,000)", "without commas"),
         ("step = chance(0,05)", "without commas"),
         ("if (step >= 1,500): pass", "always true"),
         ("step = 010", "Leave out the zeros"),
-        ("sides = 4", "is a param"),
+        ("sides = sides_ = 4", "is a param"),
         ("step = [true for true in [1]][0]", "built in"),
         ("step = sorted([1], reverse=True, reverse=False)[0]", "once"),
         ('step = roll("4d6k3")', "kh3"),
@@ -95,7 +94,6 @@ def test_mistakes_in_a_turn(refusal, turn, says):
 @pytest.mark.parametrize(
     ("question", "says"),
     [
-        ("mean(die)", "assign it in 'setup'"),
         ("probabilty(step > 1)", "Did you mean 'probability'?"),
         ("probability(step = 1)", "=="),
         ("mean(d(6))", "cannot draw"),
@@ -134,15 +132,15 @@ def test_recursion_is_refused(refusal):
 @pytest.mark.parametrize(
     "body",
     [
-        "while True:\n  pass",
         "while True:\n  if d(6) > 1: return 1\n  break",
         "while d(6) > 1:\n  return 1",
         "if d(6) > 1:\n  while True: return 1",
     ],
 )
-def test_a_function_returns_on_every_path(refusal, body):
-    functions = f"functions: |\n  def f():\n{textwrap.indent(body, '    ')}"
-    assert "on every path" in refusal("step = f()", more=functions)
+def test_a_function_of_numbers_cannot_just_end(body):
+    rules = Rules(functions=f"def f():\n{textwrap.indent(body, '  ')}", setup="x = f()")
+    with pytest.raises(OddsmithError, match="ended with no value"):
+        rules.interpreted(1, 50)
 
 
 def test_a_function_may_return_from_an_endless_loop():
@@ -190,3 +188,20 @@ def test_spellings_of_one_rule_share_their_canonical_text(load, one, other):
 def test_case_and_spaces_in_notation_mean_nothing(load):
     spaced, tight = (load(f'step = roll("{text}")') for text in ("4D6 KH3 + 2", "4d6kh3+2"))
     assert spaced.game(spaced.baseline).program.turn == tight.game(tight.baseline).program.turn
+
+
+@pytest.mark.parametrize(
+    ("setup", "says"),
+    [
+        ("x = d({red: 10, blue: 2 * 3})", '{"red": 10, "blue": 2 * 3}'),
+        ('x = d({"red": 10, blue: 5})', '{"blue": 5, ...}'),
+        ("x = {red: 10}[1]", '{"red": 10}'),
+        ("x = higest([1], 1)", f"'highest'? Known functions: {', '.join(sorted(BUILTINS))}."),
+        ("x = zzz(1)", f"Known functions: {', '.join(sorted(BUILTINS))}."),
+        ("with step: pass", "Rules have assignments, if, for, while"),
+    ],
+)
+def test_a_message_holds_its_own_help(setup, says):
+    with pytest.raises(OddsmithError) as caught:
+        Rules(setup=setup)
+    assert says in str(caught.value)

@@ -11,7 +11,7 @@ from helpers import ROOT, make_project, run
 from oddsmith.exact.solve import solve
 from oddsmith.experiment.project import Project
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):

@@ -16,7 +16,7 @@ from oddsmith.experiment.fields import LIMIT_CEILINGS
 from oddsmith.experiment.overrides import at_point, point_with
 from oddsmith.experiment.project import Project
 from oddsmith.experiment.schema import json_schema
-from oddsmith.language.types import FRACTION, WHOLE, Table
+from oddsmith.ir.types import FRACTION, WHOLE, Table
 from oddsmith.limits import Limits
 
 ROOT = Path(__file__).parent.parent
@@ -179,7 +179,7 @@ def test_each_param_has_its_own_type():
         ("params: {a: 0.1}\nsweep: {a: 0.10000000000000000000001}", 2, "look the same"),
         ("params: {if: 1}", 1, "word of the language"),
         ("params: {hit-points: 1}", 1, "letters, digits and _"),
-        *((f"params: {{{n}: 1}}", 1, "kept for a column") for n in ("seed", "first_trial", "ci_x")),
+        *((f"params: {{{n}: 1}}", 1, "kept for a column") for n in ("seed", "first_trial")),
         ("extends: gmae", 1, "Did you mean 'game'?"),
         ("title: a\n---", 3, "second document"),
         ("params: {a: 1}\nsweep: {a: {from: 1, to: 1e9}}", 2, "limits.points"),
@@ -303,7 +303,7 @@ def test_bundled_files_pass_the_schema_and_survive_storing(path):
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        ({"format": 2, "new": 1}, "Upgrade"),
+        ({"format": 99, "new": 1}, "Upgrade"),
         ({"name": "../x"}, "cannot name"),
         ({"seeds": ["1"]}, "seeds.0"),
         ({"points": [{"other": 1}]}, "different params"),

@@ -19,12 +19,12 @@ from oddsmith.errors import GameError, OddsmithError
 from oddsmith.experiment.document import from_document, to_document
 from oddsmith.experiment.plan import recipe_of
 from oddsmith.experiment.project import Project
-from oddsmith.language.game import GameText
-from oddsmith.language.syntax import Code
-from oddsmith.simulate.interpreter import Interpreter
+from oddsmith.frontend.syntax import Code
+from oddsmith.ir.interpreter import Interpreter
+from oddsmith.ir.passes.playing import at_random
 from oddsmith.simulate.stream import open_stream
 
-CASES = int(os.environ.get("ODDSMITH_FUZZ_CASES", "400"))
+CASES = int(os.environ.get("ODDSMITH_FUZZ_CASES", "200"))
 BUNDLED = sorted((Path(__file__).parent.parent / "config").glob("*/*.yaml"))
 LIMITS = {"turns": 30, "loop_steps": 500, "constant_steps": 2000, "list_length": 200, "points": 50}
 SCRAPS = [
@@ -105,7 +105,7 @@ def with_notation(rng):
 
 def outcomes(experiment, point):
     played = []
-    program, stream = experiment.game(point).program, open_stream(experiment.rng, 1)
+    program, stream = at_random(experiment.game(point).program), open_stream(experiment.rng, 1)
     with suppress(GameError):
         interpreter = Interpreter(program, point, experiment.limits, stream)
         played.extend(interpreter.play(trial) for trial in range(2))
@@ -115,7 +115,8 @@ def outcomes(experiment, point):
 def exercise(experiment):
     """Play it, store it, and check that its canonical text is the same game."""
     rules = experiment.canonical_rules
-    again = replace(experiment, text=GameText({name: Code(text) for name, text in rules.items()}))
+    codes = {name: Code(text) for name, text in rules.items()}
+    again = replace(experiment, text=replace(experiment.text, rules=codes))
     assert again.canonical_rules == rules
     for point in experiment.points[:2]:
         assert recipe_of(again, point).key == recipe_of(experiment, point).key

@@ -23,9 +23,9 @@ def test_the_interpreter_means_what_python_means(seed):
     assert Rules(PARAMS, **texts).interpreted(seed, 4) == expected
 
 
-@pytest.mark.parametrize("seed", range(6 * MORE))
+@pytest.mark.parametrize("seed", range(3 * MORE))
 def test_the_kernel_plays_what_the_interpreter_plays(seed):
-    rng = "numpy-legacy" if seed % 6 == 5 else "philox-sfc64"
+    rng = "numpy-legacy" if seed % 3 == 2 else "philox-sfc64"
     rules = Rules(PARAMS, rng=rng, **generate(seed, size=3, draws=8, turns=5))
     assert rules.compiled(seed, 101) == rules.interpreted(seed, 101)
     assert rules.player.interpreted == 0

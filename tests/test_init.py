@@ -64,8 +64,8 @@ def test_a_project_uses_the_workflow_of_an_upgraded_package(project: Path, tmp_p
     upgraded = tmp_path / "site packages" / "oddsmith"
     shutil.copytree(Path(oddsmith.__file__).parent, upgraded, ignore=lambda *_: ["bundled"])
     shutil.copytree(bundled() / "workflow", upgraded / "bundled/workflow")
-    rules = (bundled() / "Snakefile").read_text() + "\n\nrule brand_new:\n    input: []\n"
-    (upgraded / "bundled/Snakefile").write_text(rules)
+    with (upgraded / "bundled/workflow/oddsmith.smk").open("a") as rules:
+        rules.write("\n\nrule brand_new:\n    input: []\n")
     arguments = "--list-rules", "--config", "only=galileo"
     assert "brand_new" in run("snakemake", *arguments, cwd=project, PYTHONPATH=str(upgraded.parent))
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 import pytest
 from helpers import Rules
 
-from oddsmith.audit.games import Recorder
+from oddsmith.codegen import simd
+from oddsmith.codegen.lower import lower
 from oddsmith.errors import GameError
-from oddsmith.language.types import Table
+from oddsmith.ir.types import Table
 from oddsmith.limits import Limits
-from oddsmith.simulate.kernel.source import write_kernel
+from oddsmith.results.audit.games import Recorder
 
 SMALL = Limits(turns=500, loop_steps=2000, list_length=300)
 FAULTS = """
@@ -41,13 +42,13 @@ if d(40) == 1:
 MESSAGES = [
     *("division by zero", "out of range", "from 0 to 1", "sides, not 0", "no key 1", "deck of 2"),
     *("limits.list_length", "limits.loop_steps", "division by zero", "never stops"),
-    *("overflow", "limits.turns", "length"),
+    *("overflow", "limits.turns", "room for"),
 ]
 
 
 @pytest.mark.parametrize(("case", "message"), list(enumerate(MESSAGES)))
 def test_an_error_names_the_lowest_failing_trial(case, message):
-    turn = "x *= 2\nif case == 12:\n    xs += [1]\nif case == 11:\n    x = 1"
+    turn = "x *= 2\nif case == 12:\n    xs += [1]\nif case >= 11:\n    x = 1"
     rules = Rules(
         {"case": case, "table": Table({2: 3})},
         SMALL,
@@ -111,9 +112,10 @@ def test_certain_chances_still_take_their_word(p, hits):
 
 def test_one_kernel_serves_a_sweep_and_holds_none_of_the_users_text():
     sources = {
-        write_kernel(
-            Rules({"players": n}, setup='chips = [3] * players\nsecret = "label"').game.program,
-            False,
+        simd.print_kernel(
+            lower(
+                Rules({"players": n}, setup='chips = [3] * players\nsecret = "label"').game.program
+            )
         ).text
         for n in (2, 5)
     }
@@ -121,7 +123,7 @@ def test_one_kernel_serves_a_sweep_and_holds_none_of_the_users_text():
     assert not any(word in next(iter(sources)) for word in ("players", "chips", "secret", "label"))
 
 
-def test_parked_trials_keep_their_rolls_and_their_steps():
+def test_compacted_trials_keep_their_rolls_and_their_steps():
     turn = "while d(3) > 1:\n    x += 1\nx += d(5) - 3\nif turns > most:\n    x //= 0"
     game = dict(setup="x = d(4)", turn=turn, until="x % 11 == 0")
     rules = Rules({"most": 10**6}, **game)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from report_cases import CASES, bundled, experiment_of, results_of
 
+from oddsmith import Results
 from oddsmith.report.figures import style
-from oddsmith.report.gallery import KINDS, charts_of
+from oddsmith.report.gallery import SECTIONS, charts_of
 from oddsmith.report.paths import probability_tree
 from oddsmith.report.study import Study
 
@@ -41,7 +42,7 @@ def bar_heights(axes):
 def test_walks_are_the_stored_ones_over_their_spread_with_the_threshold():
     chart = drawn("climb", "games")[0]["walks-step"]
     (axes,) = chart.figure.axes
-    steps = results_of("climb").walks()["step"].to_numpy().reshape(12_000, 21)
+    steps = Results.of(results_of("climb")).walks()["step"].to_numpy().reshape(12_000, 21)
     lines = artist(axes, "walks").get_segments()
     assert np.array_equal([line[:, 1] for line in lines], steps[:250])
     assert artist(axes, "median").get_ydata() == pytest.approx(np.median(steps, axis=0), abs=0.5)
@@ -62,9 +63,19 @@ def test_only_what_a_turn_changes_has_walks_and_labels_have_shares():
     assert sum(shares.values()) == pytest.approx(1)
 
 
+def test_a_boolean_has_a_curve_beside_the_walks():
+    (axes,) = drawn("climb", "games")[0]["walks-six"].figure.axes
+    assert artist(axes, "share").get_ydata() == pytest.approx([0] + [1 / 6] * 20, abs=0.015)
+
+
 def test_a_histogram_has_simulated_bars_exact_rings_moments_and_the_threshold():
     (axes,) = drawn("climb", "tables")[0]["distribution-final"].figure.axes
-    table = results_of("climb").table("final").query("sides == 6 and rolls == 20").set_index("step")
+    table = (
+        Results.of(results_of("climb"))
+        .table("final")
+        .query("sides == 6 and rolls == 20")
+        .set_index("step")
+    )
     values, exact = artist(axes, "exact").get_data()
     assert exact == pytest.approx(table.loc[values.astype(int), "exact"].to_numpy())
     assert bar_heights(axes) == pytest.approx(table.loc[values.astype(int), "estimate"].tolist())
@@ -111,7 +122,7 @@ def test_groups_are_a_line_or_a_heat_map_and_joint_values_are_bars():
 
 def test_one_swept_param_is_a_line_with_intervals():
     (axes,) = drawn("dice", "sweeps")[0]["sweep-double"].figure.axes
-    rows = results_of("dice").summary()
+    rows = Results.of(results_of("dice")).summary()
     assert axes.get_xlabel() == "sides"
     assert artist(axes, "exact").get_xydata().tolist() == [[n, 1 / n] for n in (4, 6, 8)]
     assert artist(axes, "simulated").get_ydata().tolist() == rows["estimate"].tolist()
@@ -122,21 +133,23 @@ def test_one_swept_param_is_a_line_with_intervals():
 
 def test_two_swept_params_are_a_heat_map():
     axes = drawn("climb", "sweeps")[0]["sweep-win"].figure.axes[0]
-    grid = results_of("climb").summary().pivot(index="rolls", columns="sides", values="estimate")
+    grid = (
+        Results.of(results_of("climb"))
+        .summary()
+        .pivot(index="rolls", columns="sides", values="exact")
+    )
     assert np.array_equal(axes.images[0].get_array(), grid)
 
 
-def test_three_swept_params_keep_the_others_at_the_baseline():
-    sides, mode, wanted = drawn("three-params", "sweeps")[0]["sweep-hit"].figure.axes
-    assert artist(sides, "exact").get_ydata() == pytest.approx([4 / 16, 4 / 36])
-    assert artist(mode, "exact").get_ydata() * 36 == pytest.approx([4, 12])
-    assert [tick.get_text() for tick in wanted.get_xticklabels()] == ["[1, 2]", "[2, 3, 4]", "[3]"]
-    assert artist(wanted, "exact").get_ydata() * 36 == pytest.approx([4, 15, 5])
+def test_three_swept_params_are_lines_that_hold_every_point():
+    (axes,) = drawn("three-params", "sweeps")[0]["sweep-hit"].figure.axes
+    ways = [line.get_ydata() * 144 for line in artists(axes, "exact")]
+    assert np.allclose(ways, [[72, 48], [36, 24], [108, 72], [36, 16], [45, 20], [135, 60]])
 
 
 def test_estimates_close_on_the_exact_answer_and_seeds_have_their_band():
     trials, seeds = drawn("climb", "convergence")[0]["convergence-win"].figure.axes
-    rows = results_of("climb").by_seed().query("sides == 6 and rolls == 20")
+    rows = Results.of(results_of("climb")).by_seed().query("sides == 6 and rolls == 20")
     exact = rows["exact"].iloc[0]
     assert artist(trials, "simulated").get_ydata().tolist() == rows["estimate"].tolist()
     assert artist(trials, "simulated").get_xdata() == pytest.approx(
@@ -155,7 +168,7 @@ def test_the_first_six_has_its_tree():
     assert [text.get_text() for text in artists(axes, "branch")] == ["1/6", "5/6"] * 3
     paths = [text.get_text().split(" = ")[0] for text in artists(axes, "path")]
     assert paths == ["1/6", "5/36", "25/216", "125/216"]
-    assert "win: 91/216" in chart.caption
+    assert chart.figure.get_supxlabel() == "win = 1/6 + 5/36 + 25/216 = 91/216 = 42.13%"
 
 
 def test_a_tree_without_turns_branches_by_variable():
@@ -197,7 +210,7 @@ def test_a_long_sweep_plots_every_point():
 
 def test_figures_that_would_show_nothing_are_left_out_with_a_reason():
     reasons = {}
-    for kind in KINDS:
+    for kind in SECTIONS:
         charts, left_out = drawn("nothing", kind)
         assert not charts
         reasons |= left_out
@@ -209,7 +222,7 @@ def test_figures_that_would_show_nothing_are_left_out_with_a_reason():
 
 @pytest.mark.parametrize("case", [*CASES, "first-six"])
 def test_nothing_is_clipped(case):
-    for kind in KINDS:
+    for kind in SECTIONS:
         for name, chart in drawn(case, kind)[0].items():
             chart.figure.get_layout_engine().execute(chart.figure)
             used, (width, height) = chart.figure.get_tightbbox(), chart.figure.get_size_inches()

@@ -3,10 +3,11 @@
 from fractions import Fraction
 from math import comb, factorial
 
+import numpy as np
 import pytest
 from helpers import Rules
 
-from oddsmith.language.types import Table
+from oddsmith.ir.types import Table
 
 F = Fraction
 SIX = {"setup": "hit = False", "turn": "hit = d(6) == 6", "until": "hit"}
@@ -230,7 +231,10 @@ def test_ways_are_counted_before_conditioning():
     ("game", "reason"),
     [
         (dict(setup="x = d(10**9)", q="mean(x)"), "limits.solver_states"),
-        (dict(setup="x = dice(40, 6)", q="mean(sum(i * x[i] for i in range(40)))"), "Too big"),
+        (
+            dict(setup="x = dice(40, 6)", q="mean(sum(x[i] * x[x[i]] for i in range(40)))"),
+            "Too big",
+        ),
         (
             dict(setup="x = d(2)", turn="x += 0", until="x == 1", q="mean(turns)"),
             "may never end (chance 0.5)",
@@ -260,3 +264,28 @@ def test_a_rare_error_leaves_the_groups_of_a_distribution():
     setup = "x = d(2)\ny = d(2)\nif chance(1e-7):\n    x = 1 // (x - x)"
     exact = Rules(setup=setup, q="distribution(x, by=y)").solved()["q"]
     assert [row.value for row in exact.rows.values()] == [0.5] * 4
+
+
+def test_a_refusal_holds_its_own_help():
+    note = Rules(setup="x = d(10**9)", q="mean(x)").solved()["q"].note
+    assert "config/config.yaml" in note and "cap a counter" in note and "docs/" not in note
+
+
+def test_the_moments_of_turns_in_a_very_long_repeat():
+    """The wait for a rare event, cut off at `last`, is a truncated geometric."""
+    last = 10**6
+    found = Rules(
+        setup="x = 0",
+        turn="x = 3 if chance(1 / 1000000) else (x + d(2)) % 3",
+        until="x == 3",
+        repeat=last,
+        mean="mean(2 * turns + 1)",
+        spread="std(turns)",
+        cut_off="mean(turns, given=x != 3)",
+    ).solved()
+    before = np.arange(last)
+    goes_on = np.exp(before * np.log1p(-1e-6))
+    mean, square = goes_on.sum(), ((2 * before + 1) * goes_on).sum()
+    truths = {"mean": 2 * mean + 1, "spread": (square - mean**2) ** 0.5, "cut_off": last}
+    for name, truth in truths.items():
+        assert found[name].rows[()].value == pytest.approx(truth, rel=1e-11)

@@ -8,7 +8,7 @@ from helpers import ROOT, Rules
 
 from oddsmith.experiment.plan import recipe_of
 from oddsmith.experiment.project import Project
-from oddsmith.simulate.interpreter import Interpreter
+from oddsmith.ir.interpreter import Interpreter
 from oddsmith.simulate.player import Player
 from oddsmith.simulate.stream import TrialStream, open_stream
 

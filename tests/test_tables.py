@@ -3,19 +3,24 @@
 import csv
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import answer_tables, run_experiment
+from helpers import all_true, answer_tables, run_experiment
 from scipy import stats
 
 import oddsmith
-from oddsmith.analysis import intervals
-from oddsmith.analysis.agreement import moments_agree
-from oddsmith.analysis.tally import Pairs, Sample
 from oddsmith.errors import GameError, InputError
-from oddsmith.exact.answers import ExactRow
+from oddsmith.exact.solve import solve
+from oddsmith.experiment.plan import Plan
 from oddsmith.experiment.project import Project
+from oddsmith.questions import intervals
+from oddsmith.questions.agreement import moments_agree
+from oddsmith.questions.answers import ExactRow
+from oddsmith.questions.tally import Pairs, Sample
+from oddsmith.results.analysis.sources import PlayedTrials, StoredTrials
+from oddsmith.results.analysis.tables import make_tables
 from oddsmith.simulate import player
 
 GAME = """
@@ -57,6 +62,11 @@ def ran(folder, text=GAME, **changes):
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     return ran(tmp_path_factory.mktemp("tables"))
+
+
+def solved(plan, point):
+    experiment, values = plan.experiment, plan.experiment.points[point]
+    return solve(experiment.game(values), values, experiment.limits)
 
 
 def answer(table, question, sides=6, **more):
@@ -116,7 +126,9 @@ def test_comparisons_pair_the_trials(results):
 def test_a_formula_that_fails_is_a_finding(results):
     summary = results.summary()
     assert [answer(summary, "high", sides).formula_holds for sides in (6, 7)] == [True, False]
-    assert answer(summary, "spread").formula_holds and results.table("faces")["formula_holds"].all()
+    assert answer(summary, "spread").formula_holds and all_true(
+        results.table("faces")["formula_holds"]
+    )
 
 
 def test_labels_stay_text(results):
@@ -130,6 +142,32 @@ def test_labels_stay_text(results):
 
 def test_shards_do_not_show_in_the_tables(results, tmp_path):
     assert answer_tables(ran(tmp_path, shard_trials=77).folder) == answer_tables(results.folder)
+
+
+def test_trials_played_in_memory_give_the_stored_tables(results):
+    plan = Plan(results.experiment)
+    tables = make_tables(plan, PlayedTrials(), partial(solved, plan))
+    runs, stored_runs = tables.pop("runs"), results.stored_table("runs")
+    assert len(tables) == 6
+    for name, table in tables.items():
+        assert table.equals(results.stored_table(name)), name
+    assert runs["trials"] == stored_runs["trials"] and runs["raw_path"].null_count == len(runs) == 4
+
+
+def test_tables_keep_their_columns_without_trials_or_exact_answers(results):
+    plan = Plan(results.experiment)
+    exact = make_tables(plan, None, partial(solved, plan))
+    simulated = make_tables(plan, StoredTrials(results.root), None)
+    for name in exact:
+        stored = results.stored_table(name)
+        assert exact[name].schema == simulated[name].schema == stored.schema
+    for name in ("summary", "comparison", "tables/faces"):
+        stored = results.stored_table(name)
+        assert exact[name]["exact_fraction"].to_pylist() == stored["exact_fraction"].to_pylist()
+        assert set(exact[name]["estimate"].to_pylist()) == {None}
+        assert simulated[name]["estimate"].to_pylist() == stored["estimate"].to_pylist()
+        assert set(simulated[name]["exact_method"].to_pylist()) == {"none"}
+    assert len(exact["by_seed"]) == len(exact["runs"]) == 0
 
 
 def test_load_explains_what_is_not_there(results):
@@ -155,8 +193,8 @@ def test_a_biased_die_does_not_agree(tmp_path, monkeypatch):
     monkeypatch.setattr(player, "play_shard", loaded)
     results = ran(tmp_path, trials=(50_000,))
     for question in ("high", "average", "spread", "top"):
-        assert not answer(results.summary(), question).agrees, question
-    assert not results.table("faces")["agrees"].all()
+        assert answer(results.summary(), question).agrees in [False], question
+    assert False in results.table("faces")["agrees"].dropna().tolist()
 
 
 def test_one_jackpot_in_a_short_run_is_no_alarm():
@@ -176,7 +214,7 @@ def test_intervals_cover_at_their_stated_rate(tmp_path):
         ((rows.ci_low <= rows.exact) & (rows.exact <= rows.ci_high)).groupby(rows.question).mean()
     )
     assert covered[["high", "average", "ratio", "spread", "top"]].between(0.91, 0.99).all(), covered
-    assert rows["agrees"].all()
+    assert all_true(rows.query("question != 'nobody'")["agrees"])
 
 
 def test_paired_intervals_cover_at_their_stated_rate():

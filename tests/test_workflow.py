@@ -9,9 +9,12 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, SNAKEMAKE, answer_tables, make_project, run
+from helpers import ROOT, SERIAL, SNAKEMAKE, answer_tables, make_project, run
+from snakemake.settings.types import MaxJobsPerTimespan, SchedulingSettings
 
 import oddsmith
+from oddsmith.pipeline.binding import _drop_nominal_rate_limit
+from oddsmith.pipeline.stages import slug_of
 
 GAME = """\
 title: A walk
@@ -29,6 +32,7 @@ seeds: [1]
 trials: 500
 keep_walks: 5
 """
+TABLES = "results/game/summary.csv"  # a target that saves drawing the report
 
 
 class Driver:
@@ -42,7 +46,7 @@ class Driver:
         files = (p for p in self.results.rglob("*") if p.is_file() and p.name != "lock")
         return {str(p.relative_to(self.results)): p.stat().st_mtime_ns for p in files}
 
-    def run(self, *edits):
+    def run(self, *edits, target="all"):
         """Edit the experiment, run, and return the files that were written."""
         path = self.folder / "config/experiments/game.yaml"
         for old, new in edits:
@@ -52,7 +56,7 @@ class Driver:
         if self.forgets:
             shutil.rmtree(self.folder / ".snakemake", ignore_errors=True)
         before = self.times()
-        self.output = run(self.folder, *SNAKEMAKE)
+        self.output = run(self.folder, *SERIAL, target)
         return {name for name, time in self.times().items() if before.get(name) != time}
 
     def raw_of(self, query):
@@ -73,11 +77,11 @@ def test_the_cache(tmp_path, forgets):
     assert "far: " in driver.output and len(driver.output.splitlines()) < 15
     assert driver.run() == set() and "far: " in driver.output
 
-    written = driver.run(("[6]", "[6, 8]"))
+    written = driver.run(("[6]", "[6, 8]"), target=TABLES)
     assert under("raw/", written) == driver.raw_of("sides == 8")
     assert len(under(".work/exact/", written)) == 1 and driver.sides() == [4, 6, 8]
 
-    written = driver.run(("seeds: [1]", "seeds: [1, 2]"))
+    written = driver.run(("seeds: [1]", "seeds: [1, 2]"), target=TABLES)
     assert under("raw/", written) == driver.raw_of("seed == 2")
     assert not under(".work/exact/", written)
 
@@ -93,22 +97,28 @@ def test_the_cache(tmp_path, forgets):
     tables, lost = answer_tables(driver.results / "game"), min(driver.raw_of("seed == 1"))
     content = (driver.results / lost).read_bytes()
     (driver.results / lost).unlink()
-    assert under("raw/", driver.run()) == {lost}
+    assert under("raw/", driver.run(target=TABLES)) == {lost}
     assert (driver.results / lost).read_bytes() == content
     assert answer_tables(driver.results / "game") == tables
 
-    assert under("raw/", driver.run(("step=0", "step = 1"))) == driver.raw_of("seed > 0")
+    written = driver.run(("step=0", "step = 1"), target=TABLES)
+    assert under("raw/", written) == driver.raw_of("seed > 0")
 
 
 def test_the_commands_on_a_page_work_for_an_awkward_name(tmp_path):
     name = "-odds, it's"
     make_project(tmp_path, **{name: "setup: x = d(2)\nquestions: {q: mean(x)}\ntrials: 10"})
-    run(tmp_path, *SNAKEMAKE)
+    run(tmp_path, *SERIAL)
     page = (tmp_path / "results" / name / "report.html").read_text()
     commands = re.findall(r">((?:snakemake|oddsmith) [^<]*odds, it[^<]*)<", page)
     assert len(commands) == 3
     for command in commands:
         run(tmp_path, *shlex.split(html.unescape(command)))
+
+
+def test_a_cluster_never_sees_an_awkward_name():
+    slugs = [slug_of(name) for name in ("a,b", "a b", "a_b", "the $ bet", "-é")]
+    assert len(set(slugs)) == 5 and all(re.fullmatch(r"\w[\w-]*", s, re.ASCII) for s in slugs)
 
 
 def test_cores_and_shards_do_not_show_and_only_keeps_the_rest(tmp_path):
@@ -152,3 +162,12 @@ def test_parsing_the_snakefile_loads_no_heavy_library():
     ).stdout.split()
     assert "oddsmith.pipeline.jobs" in loaded
     assert not {"numba", "scipy", "matplotlib", "pandas"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_kept"), [("100000/1s", False), ("100/1s", True), ("100000/1h", True)]
+)
+def test_a_rate_limit_that_could_bind_is_kept(limit, is_kept):
+    settings = SchedulingSettings(max_jobs_per_timespan=MaxJobsPerTimespan.parse_choice(limit))
+    _drop_nominal_rate_limit(settings)
+    assert (settings.max_jobs_per_timespan is not None) == is_kept

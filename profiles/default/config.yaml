@@ -1,12 +1,10 @@
-# A shard often takes milliseconds, so jobs run as threads and are scheduled cheaply.
-force-use-threads: true
+# One line of progress, in place of a screenful for each of Oddsmith's jobs.
+logger: [oddsmith]
+
+# A shard often takes milliseconds, so jobs are scheduled cheaply.
 scheduler: greedy
 scheduler-subsample: 64
 max-jobs-per-timespan: 100000/1s
-
-# Paths and stamps say what is stale, so results behave the same with or without .snakemake.
-rerun-triggers: [mtime]
-max-checksum-file-size: 0
 
 # Oddsmith's own lock ends with its process, so a killed run needs no --unlock.
 nolock: true

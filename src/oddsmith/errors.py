@@ -1,6 +1,7 @@
 """Errors meant for users: each says where, what, and what to do."""
 
 import errno
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -64,6 +65,10 @@ class LimitError(GameError):
     """Something passed one of the limits."""
 
 
+class NoStrategyError(OddsmithError):
+    """Best play cannot be found, so the game cannot be played."""
+
+
 class CheckError(OddsmithError):
     """Stored results are not what they should be."""
 
@@ -97,20 +102,32 @@ class Problems:
             raise InputError("\n".join(shown))
 
 
+def warn(message: str, place: Place | None = None) -> None:
+    """Tell the user of a likely mistake or a hidden cost, and carry on."""
+    text = f"{place}: warning: {message}{place.excerpt()}" if place else f"warning: {message}"
+    logging.getLogger("oddsmith").warning("%s", text, extra={"place": place})
+
+
 def printable(text: str) -> str:
     """The text with a space for each character that a terminal would act on."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
-def suggest(word: str, known: Iterable[str], kind: str = "names") -> str:
-    """A sentence that offers the nearest known word, or else lists a few."""
-    by_lower = {name.lower(): name for name in sorted(known)}
-    if nearest := get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6):
-        return f"Did you mean {by_lower[nearest[0]]!r}?"
-    if not by_lower:
+def suggest(word: str, known: Iterable[str], kind: str = "names", list_all: bool = False) -> str:
+    """Advice that offers the nearest known word, or else lists a few.
+
+    With `list_all`, it offers the nearest and then lists every one.
+    """
+    names = sorted(set(known))
+    if not names:
         return f"There are no {kind} here."
-    ending = ", ..." if len(by_lower) > _MOST_LISTED else "."
-    return f"Known {kind}: {', '.join(list(by_lower.values())[:_MOST_LISTED])}{ending}"
+    by_lower = {name.lower(): name for name in names}
+    nearest = get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6)
+    offer = f"Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
+    if list_all:
+        return f"{offer} Known {kind}: {', '.join(names)}.".lstrip()
+    ending = ", ..." if len(names) > _MOST_LISTED else "."
+    return offer or f"Known {kind}: {', '.join(names[:_MOST_LISTED])}{ending}"
 
 
 def explain(error: OddsmithError | OSError) -> str:

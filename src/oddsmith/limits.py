@@ -19,7 +19,7 @@ class Limits:
     constant_steps: int = _limit(1_000_000, "steps in one exact expression")
     list_length: int = _limit(100_000, "items in one list")
     digits: int = _limit(20_000, "digits in one exact number")
-    state_columns: int = _limit(1_000, "columns of state")
+    state_columns: int = _limit(5_000, "columns of state")
     nesting: int = _limit(100, "levels of nesting", most=150)
     program_size: int = _limit(10_000, "operations in the rules")
     file_bytes: int = _limit(200_000, "bytes in one file")

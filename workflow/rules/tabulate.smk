@@ -1,41 +1,32 @@
+# Snakemake deletes a job's outputs before it runs. So the output of each stage is a receipt, and
+# the last good results stay in results/NAME until the job has new ones to put in their place.
+
+
 rule tabulate_answers:
     input:
-        lambda wildcards: targets.sources(wildcards.name),
-        lambda wildcards: targets.tables_stamps[wildcards.name],
+        _oddsmith.tables_inputs,
     output:
-        report(
-            [f"results/{{name}}/{table}" for table in TABLES if table.endswith(".csv")],
-            category="{name}",
-            subcategory="Tables",
-        ),
-        [f"results/{{name}}/{table}" for table in TABLES if table.endswith(".parquet")],
-        tables=report(
-            directory("results/{name}/tables"),
-            patterns=["{question}.csv"],
-            category="{name}",
-            subcategory="Tables",
-        ),
+        "results/.work/receipts/tables/{slug,[^./]+}.{plan}.json",
     log:
-        "results/.work/logs/tabulate/{name}.log",
+        "results/.work/logs/tabulate/{slug}.{plan}.log",
     priority: 2
-    threads: lambda wildcards: targets.threads_for(wildcards.name)
+    threads: _oddsmith.threads_for
     resources:
         mem_mb=4000,
         runtime=240,
     run:
-        jobs.tabulate(wildcards.name, threads, log[0])
+        _oddsmith.jobs.tabulate(_oddsmith.name_of(wildcards), threads, log[0])
 
 
 rule describe_experiment:
-    """After the tables, so that it never describes results that are not there."""
+    """A new title or description needs no new tables."""
     input:
-        rules.tabulate_answers.output,
-        lambda wildcards: targets.report_stamps[wildcards.name],
+        _oddsmith.description_inputs,
     output:
-        "results/{name}/experiment.json",
+        "results/.work/receipts/description/{slug,[^./]+}.{plan}.json",
     log:
-        "results/.work/logs/describe/{name}.log",
+        "results/.work/logs/describe/{slug}.{plan}.log",
     priority: 2
     localrule: True
     run:
-        jobs.describe(wildcards.name, log[0])
+        _oddsmith.jobs.describe(_oddsmith.name_of(wildcards), log[0])

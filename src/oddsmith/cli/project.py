@@ -1,22 +1,20 @@
-"""The commands that tend a project: init, check and clean."""
+"""The commands that tend a project: init and clean."""
 
 import shlex
 from pathlib import Path
 
 from rich.filesize import decimal
 
-from oddsmith.audit.unused import delete_raw_files, unused_raw_files
-from oddsmith.cli.text import say, say_table
-from oddsmith.errors import InputError, Problems
-from oddsmith.experiment.model import Experiment
-from oddsmith.experiment.plan import Plan
+from oddsmith.cli.text import say
+from oddsmith.errors import InputError, Place, warn
 from oddsmith.experiment.project import Project
-from oddsmith.pipeline.forecast import forecast
 from oddsmith.pipeline.lock import lock_results
 from oddsmith.pipeline.scaffold import make_project
+from oddsmith.pipeline.upgrade import behind_warning, files_behind, upgrade_project
 from oddsmith.report.digits import counted
+from oddsmith.results.audit.unused import delete_raw_files, unused_raw_files
 
-_NO_PROJECT = (
+NO_PROJECT = (
     "there are no experiments in config/experiments. Go to a project's folder, or make one with "
     "'oddsmith init DIR'."
 )
@@ -26,42 +24,27 @@ def init(folder: Path) -> None:
     written, kept = make_project(folder)
     for path in kept:
         say(f"Kept the existing {path}")
+    if behind := files_behind(folder):
+        warn(behind_warning(behind, folder))
     say(f"Wrote {counted(len(written), 'file')}. To run the experiments:")
     say(f"  cd {shlex.quote(str(folder))} && snakemake --cores 8")
 
 
-def check(files: list[str]) -> None:
-    project, problems = Project(), Problems()
-    if not (names := files or project.only or list(project.files)):
-        raise InputError(_NO_PROJECT)
-    for name in names:
-        with problems.gather():
-            _describe(project.load(name))
-    problems.raise_any()
-
-
-def _describe(experiment: Experiment) -> None:
-    expected = forecast(Plan(experiment))
-    state = [
-        f"{part.var.name} ({f'list of {part.length}' if part.length else part.var.type.kind})"
-        for part in experiment.game(experiment.baseline).program.state
-    ]
-    say(f"{experiment.name}: OK ({experiment.file})")
-    each = f"{counted(len(experiment.seeds), 'seed')} of {experiment.trials[-1]:,} at each point"
-    rows = [
-        ["state", ", ".join(state) or "none"],
-        ["points", f"{len(experiment.points):,}"],
-        ["trials", f"{expected.trials:,} ({each})"],
-        ["jobs", f"{expected.jobs:,}"],
-        ["disk", f"about {decimal(expected.disk_bytes)} of raw files"],
-    ]
-    say_table(rows, indent="  ")
+def upgrade(folder: Path) -> None:
+    if not (folder / "Snakefile").is_file():
+        raise InputError("there is no project here. Leave out --upgrade.", Place(str(folder)))
+    changed = upgrade_project(folder)
+    for path in changed:
+        say(f"Upgraded {path}")
+    if folder / "Snakefile" in changed:
+        say(f"It now includes the installed rules, and no longer those in {folder / 'workflow'}.")
+    say("The workflow files are up to date.")
 
 
 def clean(results: Path, delete: bool) -> None:
     project = Project()
     if not project.folder.is_dir():
-        raise InputError(_NO_PROJECT)
+        raise InputError(NO_PROJECT)
     if delete:
         lock_results(results)
     paths = unused_raw_files(project, results)

@@ -1,25 +1,26 @@
 """The replay command."""
 
 import json
+import math
 import sys
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from oddsmith.audit.games import Drawn
-from oddsmith.audit.replay import MATCHES, NOT_STORED, Replay, find_games, replay
+from oddsmith.api.replays import Replay
 from oddsmith.cli.text import say, say_table
 from oddsmith.errors import InputError, OddsmithError, printable
-from oddsmith.experiment.model import Experiment, describe_point
+from oddsmith.experiment.model import Experiment
 from oddsmith.experiment.overrides import at_point, point_with
 from oddsmith.experiment.plan import recipe_of
 from oddsmith.experiment.project import Project
-from oddsmith.language.program import Point
-from oddsmith.language.types import show
-from oddsmith.report.digits import counted
-from oddsmith.store.results import Results, stored_names
+from oddsmith.frontend.syntax import Code
+from oddsmith.ir.nodes import Point
+from oddsmith.ir.types import Value
+from oddsmith.report.transcript import ending, heading, transcript, verdict_sentence
+from oddsmith.results.audit.replay import MATCHES, NOT_STORED, find_games
+from oddsmith.results.store.results import StoredResults, stored_names
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ def _open(request: Request) -> tuple[Experiment, Point]:
     if request.name in stored_names(request.results) or not (
         project.files or Path(request.name).suffix
     ):
-        experiment = Results(request.name, request.results, project.limits).experiment
+        experiment = StoredResults(request.name, request.results, project.limits).experiment
         if _has_changed(project, experiment):
             note = "has changed since it was run. This is the game as it was then."
             print(printable(f"The file of {experiment.name} {note}"), file=sys.stderr)
     else:
-        experiment = project.load(request.name)
+        experiment = project.define(request.name).experiment
     point = point_with(experiment, request.settings)
     if point not in experiment.points:
         experiment = at_point(experiment, point)
@@ -58,7 +59,8 @@ def _has_changed(project: Project, stored: Experiment) -> bool:
         now = project.load(stored.name)
     except OddsmithError:
         return True
-    return recipe_of(now, now.baseline).key != recipe_of(stored, stored.baseline).key
+    new, old = ([recipe_of(e, point).key for point in e.variant_baselines] for e in (now, stored))
+    return new != old
 
 
 def show_replay(request: Request, as_json: bool) -> bool:
@@ -68,7 +70,9 @@ def show_replay(request: Request, as_json: bool) -> bool:
     if request.where is not None and request.trial is None:
         games = list(
             islice(
-                find_games(experiment, point, request.where, request.seed, request.results),
+                find_games(
+                    experiment, point, Code(request.where, "--where"), request.seed, request.results
+                ),
                 request.limit,
             )
         )
@@ -83,16 +87,15 @@ def show_replay(request: Request, as_json: bool) -> bool:
         raise InputError(
             'name a game with --seed S --trial T, or find one with --where "step == 0".'
         )
-    played = replay(experiment, point, request.seed, request.trial, request.results)
+    played = Replay(experiment, point, request.seed, request.trial, request.results)
     if as_json:
-        print(json.dumps(_as_data(played) | found))
+        print(json.dumps(_as_data(played) | found, default=str))
     else:
-        params = f" ({describe_point(point)})" if point else ""
-        say(f"{experiment.name}, seed {request.seed}, trial {request.trial}{params}")
+        say(heading(experiment, point, request.seed, request.trial))
         _say_game(played)
-    if played.game.error:
-        raise played.game.error
-    return played.is_sound
+    if played.error:
+        raise played.error
+    return set(played.stored.values()) <= {MATCHES, NOT_STORED}
 
 
 def _say_found(games: list[tuple[int, int]], request: Request) -> None:
@@ -107,48 +110,33 @@ def _say_found(games: list[tuple[int, int]], request: Request) -> None:
 
 
 def _as_data(played: Replay) -> dict[str, Any]:
-    game = played.game
     return {
         "seed": played.seed,
-        "trial": game.trial,
-        "final": None if game.error else game.states[-1],
-        "turns": max(0, len(game.states) - 1),
+        "trial": played.trial,
+        "final": None if played.error else played.final,
+        "turns": played.turns,
         "draws": [
             {
                 "turn": draw.turn,
                 "line": draw.place.line if draw.place else None,
                 "words": [f"{word:016x}" for word in draw.words],
                 "result": draw.result,
+                **({} if draw.options is None else {"options": _options(draw.options)}),
             }
-            for draw in game.draws
+            for draw in played.recording.draws
         ],
-        "stored": played.verdicts,
+        "stored": played.stored,
     }
 
 
+def _options(options: list[tuple[Value, float]]) -> list[dict[str, Any]]:
+    """JSON has no word for the value of an option that never ends the game."""
+    return [{"option": o, "value": value if math.isfinite(value) else None} for o, value in options]
+
+
 def _say_game(played: Replay) -> None:
-    game = played.game
-    draws: dict[int, list[Drawn]] = defaultdict(list)
-    for draw in game.draws:
-        draws[draw.turn].append(draw)
-    rows = [["turn", "line", "rule", "draw", "state after the turn"]]
-    for turn in range(len(game.states) + (game.error is not None)):
-        lines = [
-            ["", str(d.place.line), d.place.text.strip(), show(d.result), ""]
-            for d in draws[turn]
-            if d.place
-        ]
-        lines = lines or [[""] * 5]
-        lines[0][0] = str(turn or "setup")
-        lines[-1][-1] = describe_point(game.states[turn]) if turn < len(game.states) else "(error)"
-        rows += lines
-    say_table(rows)
-    if game.error:
-        return
-    say(f"After {counted(len(game.states) - 1, 'turn')}: {describe_point(game.states[-1])}")
-    for noun, verdict in zip(("outcome", "walk"), played.verdicts.values(), strict=True):
-        sentences = {
-            MATCHES: f"The stored {noun} matches.",
-            NOT_STORED: f"No {noun} is stored for it.",
-        }
-        say(sentences.get(verdict, f"MISMATCH in the stored {noun}: {verdict}"))
+    say_table(transcript(played.recording))
+    if not played.error:
+        say(ending(played.recording))
+        for kind, verdict in played.stored.items():
+            say(verdict_sentence(kind, verdict))

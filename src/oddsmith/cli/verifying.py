@@ -3,20 +3,22 @@
 import sys
 from pathlib import Path
 
-from oddsmith.audit.raw_check import verify_raw
-from oddsmith.audit.verify import verify_experiment
 from oddsmith.cli.text import say
 from oddsmith.errors import InputError, OddsmithError, Place
-from oddsmith.exact.workers import Workers
+from oddsmith.exact.workers import Workers, most_at_once
 from oddsmith.experiment.project import Project
 from oddsmith.limits import Limits
 from oddsmith.pipeline.console import ProgressLine
-from oddsmith.store.results import Results, stored_names
+from oddsmith.results.audit.earlier import is_earlier, project_root
+from oddsmith.results.audit.raw_check import verify_raw
+from oddsmith.results.audit.verify import verify_experiment
+from oddsmith.results.store.results import StoredResults, stored_names
 
 
 def verify_all(targets: list[str], seed: int | None, results: Path) -> int:
     """Goes on to the next target after a failure. Returns the exit status."""
-    limits, workers = Project().limits, Workers()
+    limits = Project().limits
+    workers = Workers(most_at_once(limits))
     paths = [path for target in targets or [str(results)] for path in _expand(target, results)]
     statuses = []
     try:
@@ -64,9 +66,14 @@ def _verify(path: Path, seed: int | None, limits: Limits, workers: Workers) -> s
         trials = f"trials {shard.first:,} to {shard.first + shard.count - 1:,}"
         return f"{shard.kind} of seed {shard.seed}, {trials}" if seed in (None, shard.seed) else ""
     folder = path if path.name not in ("", "..") else path.resolve()
-    stored = Results(folder.name, folder.parent, limits)
+    stored = StoredResults(folder.name, folder.parent, limits)
     if seed is not None and seed not in stored.experiment.seeds:
         return ""
+    if is_earlier(folder.name, folder.parent, project_root(folder.parent)):
+        say(
+            f"{path}: these results are of an earlier version of the file, and are checked against "
+            "the rules stored with them. Run snakemake to bring them up to date."
+        )
     line = ProgressLine()
     return verify_experiment(
         stored, seed, limits, workers, lambda stage, done, total: line.show(done, total, stage)

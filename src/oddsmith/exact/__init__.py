@@ -1,1 +1,1 @@
-"""Solves a `Program` exactly, by carrying a distribution of states through it."""
+"""Exact answers: `build` makes a `model` of a game, and `solvers` solve it. Call `solve`."""

@@ -1,39 +1,32 @@
-"""One attempt at a solution: its arithmetic, its budget and what it has had to leave out."""
+"""One attempt at a solution: its arithmetic, the depth of its cut, and its budget."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
-from oddsmith.language.types import Value
+from oddsmith.exact.weights import Weight
 from oddsmith.limits import Limits
 
-Weight: TypeAlias = Any
-"""An fmpq or, when rounding, an arb of which only the midpoint counts."""
-
-State: TypeAlias = tuple[Value, ...]
-PRECISION = 192  # bits; within any budget, rounding to these stays far below a float's last digit
-
-CUT, ENDLESS, FAULT = -1, -2, -3  # labels of the ways out that lose probability
-
-
-class Exit(NamedTuple):
-    """Where probability goes when it leaves a block. A FAULT's state is its message."""
-
-    label: int
-    state: State = ()
-
-
-Distribution: TypeAlias = dict[State, Weight]
-Exits: TypeAlias = dict[Exit, Weight]
+FLOAT_CUT_BITS = 900  # the deepest cut at which a float64 (down to 2 ** -1022) keeps all its digits
 
 
 class TooBigError(Exception):
-    """The game has too many states, in any arithmetic."""
+    """The game passes a limit, in any arithmetic."""
 
 
-class TooCostlyError(Exception):
-    """This way of calculating has used up its share of the budget."""
+class ArithmeticBudgetError(Exception):
+    """The weights cost too much in this arithmetic. Rounded ones may cost less."""
+
+
+class OutgrownError(Exception):
+    """The model is one for the compiled solver.
+
+    If that is a guess, fractions are tried again when it has at most `unless_states` states.
+    """
+
+    def __init__(self, unless_states: float = 0) -> None:
+        self.unless_states = unless_states
 
 
 @dataclass
@@ -43,21 +36,36 @@ class Attempt:
     limits: Limits
     is_rounding: bool
     cut_bits: int  # a tail is cut where its probability falls below 2 ** -cut_bits
-    is_boundless: bool = False  # some chain has had too many states to list
+    found_unlistable: bool = False  # some model has had too many states to list
     work: float = 0
     arithmetic: float = 0
     rounding: float = 0  # bounds the relative error from steps taken in float64
+    may_hand_over: bool = False  # whether OutgrownError may be raised
+    may_guess: bool = False  # and whether a guess at the model's size is reason enough
+    hand_over_at: float = math.inf  # the work and arithmetic at which OutgrownError is raised
+
+    @property
+    def arithmetic_budget(self) -> float:
+        """A third each for fractions and for rounded weights, which leaves a third for states."""
+        return self.limits.solver_work / 3
+
+    def start_rounding(self) -> None:
+        """Begin again with rounded weights. Half of the work so far stays charged."""
+        self.is_rounding, self.arithmetic, self.work = True, 0, self.work / 2
 
     def ratio(self, numerator: int, denominator: int = 1) -> Weight:
         exact = fmpq(numerator, denominator)
         return arb(exact).mid() if self.is_rounding else exact
 
     def divisor(self, weight: Weight) -> Weight:
+        """The weight without an arb's radius, which could grow to include 0."""
         return weight.mid() if self.is_rounding else weight
 
     def spend(self, work: float, states: int = 0) -> None:
-        """Work that any arithmetic would need, with the number of states now held."""
+        """Charge work that any arithmetic would need, given the number of states now held."""
         self.work += work
+        if self.work + self.arithmetic > self.hand_over_at:
+            raise OutgrownError
         if states > self.limits.solver_states:
             most = f"{self.limits.solver_states:,}"
             raise TooBigError(f"it needs more than {most} states at once (limits.solver_states)")
@@ -66,23 +74,13 @@ class Attempt:
             raise TooBigError(f"it needs more than {most} units of work (limits.solver_work)")
 
     def calculate(self, work: float) -> None:
-        """Work that rounding, or stepping in place of eliminating, might save."""
+        """Charge work that grows with the length of the weights."""
         self.arithmetic += work
-        if self.arithmetic > self.limits.solver_work / 3:
-            raise TooCostlyError
+        if self.work + self.arithmetic > self.hand_over_at:
+            raise OutgrownError
+        if self.arithmetic > self.arithmetic_budget:
+            raise ArithmeticBudgetError
 
     def cost(self, weight: Weight) -> float:
-        """The work of one operation on a weight of this size."""
+        """The work of one operation on a weight of this size. A gcd makes it more than linear."""
         return 0.5 if self.is_rounding else float(0.5 + (weight.height_bits() / 400) ** 1.3)
-
-
-def rational(weight: Weight) -> Weight:
-    """The weight as an fmpq."""
-    if isinstance(weight, arb):
-        mantissa, exponent = weight.mid().man_exp()
-        return fmpq(mantissa) * fmpq(2) ** int(exponent)
-    return weight
-
-
-def add_to(weights: dict[Any, Weight], key: Any, weight: Weight) -> None:
-    weights[key] = weights[key] + weight if key in weights else weight

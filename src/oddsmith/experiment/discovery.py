@@ -4,7 +4,7 @@ from pathlib import Path
 
 from oddsmith.errors import InputError, Place, suggest
 from oddsmith.experiment.names import folded
-from oddsmith.experiment.tree import shown_path
+from oddsmith.experiment.yaml_text import shown_path
 
 SUFFIXES = (".yaml", ".yml")
 

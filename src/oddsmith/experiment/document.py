@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -9,16 +10,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from oddsmith.errors import InputError, OddsmithError, Place, printable
 from oddsmith.experiment.checks import check_sweep_size, checked
 from oddsmith.experiment.fields import LIMIT_CEILINGS, MOST_TRIALS, RNGS
+from oddsmith.experiment.finds import MIRRORED, OPTIMA, Find
 from oddsmith.experiment.literals import need_count
-from oddsmith.experiment.model import Experiment
+from oddsmith.experiment.model import Experiment, VariantSet
 from oddsmith.experiment.names import check_experiment_name, check_file_name, check_param_name
-from oddsmith.experiment.values import decode, decode_type, encode, encode_type
-from oddsmith.language.game import RULES, GameText
-from oddsmith.language.syntax import Code
-from oddsmith.language.types import LARGEST, Table, Value, type_of
+from oddsmith.frontend.game import LANGUAGE, RULES, GameText
+from oddsmith.frontend.syntax import Code
+from oddsmith.ir.types import LARGEST, Table, Value, type_of
+from oddsmith.ir.values import decode, decode_type, encode, encode_type
 from oddsmith.limits import Limits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest; an experiment has the oldest that can describe it
 _REMEDY = "Run the workflow again to rewrite it."
 
 
@@ -35,8 +37,37 @@ class _Code(_Strict):
         return Code(self.text, printable(self.file), self.line)
 
 
+class _VariantSet(_Strict):
+    column: str
+    names: list[str]
+    params: list[str]
+
+
+class _Find(_Strict):
+    name: str
+    param: str
+    low: Any
+    high: Any
+    goal: str
+    question: str
+    target: Any
+    step: Any = None
+
+    def find(self, limits: Limits, place: Place) -> Find:
+        check_file_name(self.name, "a find", place)
+        low, high = _value(self.low, limits), _value(self.high, limits)
+        target = None if self.target is None else _value(self.target, limits)
+        numbers = [low, high, *([] if isinstance(target, str | None) else [target])]
+        step = None if self.step is None else _value(self.step, limits)
+        numbers += [] if step is None else [step]
+        goals = OPTIMA if target is None else MIRRORED
+        if self.goal not in goals or any(type(n) not in (int, Fraction) for n in numbers):
+            raise _damaged(f"its find {self.name!r} cannot be read")
+        return Find(self.param, low, high, self.goal, self.question, target, place, step)
+
+
 class _Document(_Strict):
-    format: Literal[1]
+    format: Literal[1, 2]
     name: str
     file: str
     title: str
@@ -44,41 +75,66 @@ class _Document(_Strict):
     rules: dict[str, _Code]
     questions: dict[str, _Code]
     formulas: dict[str, _Code]
+    objective: dict[Literal["maximize", "minimize"], str] = {}
     param_types: dict[str, Any]
     baseline: dict[str, Any]
-    points: list[dict[str, Any]]  # the swept params alone
+    points: list[dict[str, Any]]  # only what differs between them
+    variants: list[_VariantSet] = []
+    data: list[str] = []
+    finds: list[_Find] = []
+    sweep_order: dict[str, list[str]] = {}
     seeds: Annotated[list[Annotated[int, Field(ge=0, le=LARGEST)]], Field(min_length=1)]
     trials: Annotated[list[Annotated[int, Field(ge=1, le=MOST_TRIALS)]], Field(min_length=1)]
     keep_walks: Annotated[int, Field(ge=0, le=MOST_TRIALS)]
     rng: str
+    exact: bool = True
     confidence: Annotated[float, Field(gt=0, lt=1)]
     shard_trials: Annotated[int, Field(ge=1, le=MOST_TRIALS)]
     limits: dict[str, int]
     software: dict[str, str] = {}
     methods: int = 0
+    language: Annotated[int, Field(ge=1, le=LANGUAGE)] = 1
 
 
 def to_document(experiment: Experiment) -> dict[str, Any]:
     """The order of params and questions matters, so it must be written without sorting keys."""
     text = experiment.text
     sections = {"rules": text.rules, "questions": text.questions, "formulas": text.formulas}
+    language = experiment.game(experiment.baseline).program.language
+    variants = [
+        {"column": one.column, "names": list(one.names), "params": list(one.params)}
+        for one in experiment.variants
+    ]
+    finds = [{"name": name} | find.to_data() for name, find in experiment.finds.items()]
+    order = {name: list(texts) for name, texts in experiment.sweep_order.items()}
+    objective = {aim: code.text for aim, code in text.objective.items()}
+    is_newer = variants or experiment.data or finds or objective or not experiment.exact
     return {
-        "format": FORMAT_VERSION,
+        "format": FORMAT_VERSION if is_newer else 1,
         "name": experiment.name,
         "file": experiment.file,
         "title": experiment.title,
         "description": experiment.description,
         **{key: {n: asdict(code) for n, code in codes.items()} for key, codes in sections.items()},
+        **({"objective": objective} if objective else {}),
         "param_types": {name: encode_type(type_) for name, type_ in experiment.param_types.items()},
         "baseline": {name: encode(value) for name, value in experiment.baseline.items()},
-        "points": [{n: encode(point[n]) for n in experiment.swept} for point in experiment.points],
+        "points": [
+            {n: encode(point[n]) for n in experiment.differing} for point in experiment.points
+        ],
+        **({"variants": variants} if variants else {}),
+        **({"data": list(experiment.data)} if experiment.data else {}),
+        **({"finds": finds} if finds else {}),
+        **({"sweep_order": order} if order else {}),
         "seeds": list(experiment.seeds),
         "trials": list(experiment.trials),
         "keep_walks": experiment.keep_walks,
         "rng": experiment.rng,
+        **({} if experiment.exact else {"exact": False}),
         "confidence": experiment.confidence,
         "shard_trials": experiment.shard_trials,
         "limits": asdict(experiment.limits),
+        **({"language": language} if language > 1 else {}),
     }
 
 
@@ -153,8 +209,20 @@ def _validated(data: Any) -> _Document:
     if document.rng not in RNGS:
         raise _damaged(f"its rng is not {' or '.join(RNGS)}")
     names = document.baseline.keys()
-    if document.param_types.keys() != names or any(p.keys() - names for p in document.points):
+    params, columns = document.param_types.keys(), [one.column for one in document.variants]
+    if sorted([*params, *columns]) != sorted(names) or any(
+        p.keys() - names for p in document.points
+    ):
         raise _damaged("its types, baseline and points name different params")
+    if not params >= {*document.data, *(name for one in document.variants for name in one.params)}:
+        raise _damaged("its variants or its data name an unknown param")
+    for one in document.variants:
+        if not one.column.isidentifier():
+            raise _damaged("a column of variants has no valid name")
+        used = [p[one.column] for p in (document.baseline, *document.points) if one.column in p]
+        known = set(one.names)
+        if len(known) < len(one.names) or not all(isinstance(n, str) and n in known for n in used):
+            raise _damaged("its points and its variants have different names")
     return document
 
 
@@ -174,8 +242,8 @@ def _value(data: Any, limits: Limits) -> Value:
 
 def _draft(document: _Document, limits: Limits, place: Place) -> Experiment:
     check_experiment_name(document.name, place)
-    for name in document.baseline:
-        check_param_name(name, place)
+    for name in document.param_types:
+        check_param_name(name, place, may_be_field=True)
     for name in document.questions:
         check_file_name(name, "a question", place)
     limits.check("points", len(document.points))
@@ -183,12 +251,14 @@ def _draft(document: _Document, limits: Limits, place: Place) -> Experiment:
     baseline = {name: _value(data, limits) for name, data in document.baseline.items()}
     points = ({n: _value(data, limits) for n, data in point.items()} for point in document.points)
     sections = (document.rules, document.questions, document.formulas)
+    rules, questions, formulas = ({n: c.code() for n, c in codes.items()} for codes in sections)
+    objective = {str(aim): Code(name, place.file) for aim, name in document.objective.items()}
     return Experiment(
         name=document.name,
         file=printable(document.file),
         title=document.title,
         description=document.description,
-        text=GameText(*({n: stored.code() for n, stored in codes.items()} for codes in sections)),
+        text=GameText(rules, questions, formulas, document.language, objective=objective),
         param_types={name: decode_type(data) for name, data in document.param_types.items()},
         baseline=baseline,
         points=tuple(baseline | point for point in points),
@@ -196,7 +266,12 @@ def _draft(document: _Document, limits: Limits, place: Place) -> Experiment:
         trials=tuple(sorted(set(document.trials))),
         keep_walks=document.keep_walks,
         rng=document.rng,
+        exact=document.exact,
         confidence=document.confidence,
         shard_trials=document.shard_trials,
         limits=limits,
+        sweep_order={name: tuple(texts) for name, texts in document.sweep_order.items()},
+        variants=tuple(VariantSet(v.column, (*v.names,), (*v.params,)) for v in document.variants),
+        data=tuple(document.data),
+        finds={stored.name: stored.find(limits, place) for stored in document.finds},
     )

@@ -1,21 +1,28 @@
 """Reads the value of each key of an experiment file or of config.yaml."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 from oddsmith.errors import InputError, Place, Problems, suggest
 from oddsmith.experiment import literals
-from oddsmith.experiment.model import DEFAULT_RNG, LEGACY_RNG
-from oddsmith.experiment.names import check_file_name, check_param_name
+from oddsmith.experiment.names import check_file_name, check_param_name, param_name
+from oddsmith.experiment.range_spellings import whole_range
+from oddsmith.experiment.rule_text import expression
 from oddsmith.experiment.tree import Node
-from oddsmith.experiment.yaml_errors import NUMBER_ADVICE, bar_advice
-from oddsmith.language.syntax import Code, normal_name
-from oddsmith.language.types import LARGEST, Value
+from oddsmith.experiment.yaml_errors import NUMBER_ADVICE
+from oddsmith.frontend.syntax import Code, normal_name
+from oddsmith.ir.types import LARGEST, Value
 from oddsmith.limits import Limits
+from oddsmith.simulate.recipe import DEFAULT_RNG, LEGACY_RNG
 
 T = TypeVar("T")
+_LEVELS = re.compile(
+    r"((?:quantile|percentile)\(.*?, *)\[(?P<levels>(?: *[\d.]+%? *,)* *[\d.]+%? *)\]"
+    r"( *(?:, *(?:given|by) *=.*)?\))"
+)
 MOST_TRIALS = 2**62 - 1
 RNGS = (DEFAULT_RNG, LEGACY_RNG)
 LIMIT_CEILINGS: dict[str, int] = {item.name: item.metadata["most"] for item in fields(Limits)}
@@ -30,19 +37,18 @@ class Choices:
     size: int = 1  # the mean size of a value, as limits.file_values counts it
 
 
-def _key(node: Node) -> str:
-    return str(node.key.data) if node.key else "this"
-
-
-def _entries(node: Node, example: str, read: Callable[[str, Node], T]) -> dict[str, T]:
+def by_name(
+    node: Node, example: str, read: Callable[[str, Node], T], reads_nulls: bool = False
+) -> dict[str, T]:
     if not isinstance(node.data, dict):
-        message = f"{_key(node)!r} needs indented 'name: value' lines, such as '{example}'."
+        literals.refuse_no_break_space(node)
+        message = f"{node.key_name!r} needs indented 'name: value' lines, such as '{example}'."
         raise InputError(message, node.place)
     problems = Problems()
     entries = {}
     for name, entry in node.data.items():
         with problems.gather():
-            if entry.data is not None:
+            if entry.data is not None or (reads_nulls and literals.is_null(entry)):
                 entries[name] = read(name, entry)
             else:
                 _refuse_stray(name, entry.key_place, example)
@@ -57,6 +63,9 @@ def _refuse_stray(name: str, place: Place, example: str) -> None:
     if ":" in name:
         raise InputError("put a space after the colon.", place)
     if place.text and not place.text[place.column + place.width :].lstrip().startswith(":"):
+        if name.count(")") > name.count("("):
+            message = "within braces a comma ends the value. Put the whole call in quotes,"
+            raise InputError(f"{message} or drop the braces and give each entry a line.", place)
         raise InputError(
             f"{name[:60]!r} is not a 'name: value' pair, such as '{example}'. Within braces a "
             "comma ends the value, so put a list in square brackets and write decimals with a dot.",
@@ -67,7 +76,7 @@ def _refuse_stray(name: str, place: Place, example: str) -> None:
 def _by_param(entries: dict[str, Choices]) -> dict[str, Choices]:
     named: dict[str, Choices] = {}
     for name, choices in entries.items():
-        if (other := named.setdefault(normal_name(name), choices)) is not choices:
+        if (other := named.setdefault(param_name(name), choices)) is not choices:
             message = f"{name!r} is given twice, on lines {other.place.line} and "
             raise InputError(f"{message}{choices.place.line}. Keep one.", choices.place)
     return named
@@ -75,24 +84,8 @@ def _by_param(entries: dict[str, Choices]) -> dict[str, Choices]:
 
 def text(node: Node, limits: Limits) -> str:
     if not isinstance(node.data, str):
-        raise InputError(f"{_key(node)!r} needs text. Put it in quotes.", node.key_place)
+        raise InputError(f"{node.key_name!r} needs text. Put it in quotes.", node.key_place)
     return node.data.strip()
-
-
-def block(node: Node, limits: Limits) -> Code:
-    if not isinstance(node.data, str) or node.is_folded:
-        message = f"YAML does not keep these lines as code. {bar_advice(_key(node))}"
-        raise InputError(message, node.key_place)
-    return Code(node.data, node.place.file, node.place.line + (node.style in ("|", ">")))
-
-
-def expression(node: Node, limits: Limits) -> Code:
-    if not isinstance(node.data, str):
-        message = f"{_key(node)!r} needs one expression. If this is one, put it in quotes."
-        raise InputError(message, node.key_place)
-    blank = len(node.data) - len(node.data.lstrip("\n"))
-    line = node.place.line + (1 + blank if node.style in ("|", ">") else 0)
-    return Code(node.data.strip(), node.place.file, line)
 
 
 def questions(node: Node, limits: Limits) -> dict[str, Code]:
@@ -100,16 +93,45 @@ def questions(node: Node, limits: Limits) -> dict[str, Code]:
         check_file_name(name, "a question", entry.key_place)
         return expression(entry, limits)
 
-    example = "win: 1 / 6" if _key(node) == "formulas" else "win: probability(step >= 60)"
-    return _entries(node, example, read)
+    example = "win: 1 / 6" if node.key_name == "formulas" else "win: probability(step >= 60)"
+    return {
+        name + suffix: part
+        for name, code in by_name(node, example, read).items()
+        for suffix, part in _by_level(code).items()
+    }
+
+
+def _by_level(code: Code) -> dict[str, Code]:
+    """`quantile(x, [0.5, 0.9])` as a question for each level, by what it adds to the name."""
+    if not (found := _LEVELS.fullmatch(code.text)):
+        return {"": code}
+    levels = [level.strip() for level in found["levels"].split(",")]
+    return {
+        f"_{level.removesuffix('%')}": replace(code, text=f"{found[1]}{level}{found[3]}")
+        for level in levels
+    }
 
 
 def params(node: Node, limits: Limits) -> dict[str, Choices]:
     def read(name: str, entry: Node) -> Choices:
-        check_param_name(normal_name(name), entry.key_place)
+        if entry.data is not None:
+            check_param_name(normal_name(name), entry.key_place, may_be_field=True)
         return Choices([literals.read_value(entry, limits)], entry.key_place)
 
-    return _by_param(_entries(node, "sides: 6", read))
+    return _by_param(by_name(node, "sides: 6", read, reads_nulls=True))
+
+
+def data(node: Node, limits: Limits) -> dict[str, Node]:
+    """Each node holds the path of a sheet."""
+
+    def read(name: str, entry: Node) -> Node:
+        check_param_name(normal_name(name), entry.key_place)
+        if not isinstance(entry.data, str):
+            message = f"{name!r} needs the path of a sheet, such as {name}.csv."
+            raise InputError(f"{message} A table written out goes in 'params'.", entry.key_place)
+        return entry
+
+    return by_name(node, "weapons: weapons.csv", read)
 
 
 def sweep(node: Node, limits: Limits) -> list[dict[str, Choices]]:
@@ -120,10 +142,12 @@ def sweep(node: Node, limits: Limits) -> list[dict[str, Choices]]:
     grids, points = [], 0
     for part in literals.listed(node, "'sweep'"):
         if isinstance(part.data, dict):
+            for entry in part.data.values():
+                literals.refuse_split_call(entry)
             counts = (_count(entry, limits) for entry in part.data.values())
             points += math.prod(counts)
             limits.check("points", points, node.key_place)
-        grids.append(_by_param(_entries(replace(part, key=node.key), "sides: [4, 6]", read)))
+        grids.append(_by_param(by_name(replace(part, key=node.key), "sides: [4, 6]", read)))
     return grids
 
 
@@ -131,7 +155,7 @@ def _count(entry: Node, limits: Limits) -> int:
     """How many values an entry of a sweep has, found without reading them."""
     if literals.is_range(entry):
         return literals.read_range(entry, limits, "points").count
-    return max(1, len(entry.data)) if isinstance(entry.data, list) else 1
+    return max(1, len(entry.data)) if isinstance(entry.data, list) else len(whole_range(entry)) or 1
 
 
 def _counts(node: Node, limits: Limits, what: str, least: int, most: int) -> tuple[int, ...]:
@@ -142,9 +166,10 @@ def _counts(node: Node, limits: Limits, what: str, least: int, most: int) -> tup
         numbers = literals.read_range(node, limits, "seeds").numbers()
         counts = {literals.need_count(n, what, least, most, node.place) for n in numbers}
         return tuple(sorted(counts))
+    literals.refuse_split_call(node)
     problems = Problems()
     counts = set()
-    for item in literals.listed(node, repr(_key(node))):
+    for item in literals.listed(node, repr(node.key_name)):
         with problems.gather():
             counts.add(literals.read_count(item, limits, what, least, most))
     problems.raise_any()
@@ -173,6 +198,12 @@ def rng(node: Node, limits: Limits) -> str:
     return name
 
 
+def exact(node: Node, limits: Limits) -> bool:
+    if not isinstance(value := literals.read_value(node, limits), bool):
+        raise InputError("'exact' is true, or false to skip the solver.", node.place)
+    return value
+
+
 def confidence(node: Node, limits: Limits) -> float:
     level = literals.read_number(node, limits)
     if not (0 < level < 1 and 0 < float(level) < 1):
@@ -187,14 +218,19 @@ def limit_settings(node: Node, limits: Limits) -> dict[str, int]:
             raise InputError(f"unknown limit {name!r}. {advice}", entry.key_place)
         return literals.read_count(entry, limits, f"limits.{name}", 1, LIMIT_CEILINGS[name])
 
-    return _entries(node, "turns: 1000000", read)
+    return by_name(node, "turns: 1000000", read)
+
+
+def names(node: Node, limits: Limits) -> list[str]:
+    items = [node] if isinstance(node.data, str) else literals.listed(node, repr(node.key_name))
+    return [text(item, limits) for item in items]
 
 
 def only(node: Node, limits: Limits) -> list[str]:
     if isinstance(node.data, str):
-        names = [name.strip() for name in node.data.split(",") if name.strip()]
+        picked = [name.strip() for name in node.data.split(",") if name.strip()]
     else:
-        names = [text(item, limits) for item in literals.listed(node, "'only'")]
-    if not names:
+        picked = names(node, limits)
+    if not picked:
         raise InputError("'only' needs a name, as in only=stairs,galileo.", node.place)
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(picked))

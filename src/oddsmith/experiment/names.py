@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 
 from oddsmith.errors import InputError, Place
-from oddsmith.language.syntax import normal_name
+from oddsmith.frontend.own_names import unreserved
+from oddsmith.frontend.syntax import normal_name
 
 _LONGEST_BYTES = 200  # leaves room for a suffix in a file name of 255
 _RESULT_ENTRIES = ("raw", "index.html")
 
 
-def check_param_name(name: str, place: Place) -> None:
+def check_param_name(name: str, place: Place, may_be_field: bool = False) -> None:
+    if may_be_field and re.fullmatch(r"\w+(?:\.\w+)+", name):
+        name = name.partition(".")[0]
     if keyword.iskeyword(name) or name in ("turns", "true", "false"):
         raise InputError(f"{name!r} is a word of the language. Give the param another name.", place)
     if not name.isidentifier() or name != normal_name(name):
@@ -20,6 +23,11 @@ def check_param_name(name: str, place: Place) -> None:
             "and a space after the colon.",
             place,
         )
+
+
+def param_name(written: str) -> str:
+    """The name under which the param is held, and shown in the tables."""
+    return unreserved(normal_name(written))
 
 
 def check_file_name(name: str, what: str, place: Place) -> None:

@@ -1,74 +1,39 @@
 """The plan of an experiment: the key of each point, and the shards that are simulated."""
 
-import hashlib
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
-from oddsmith.experiment.model import LEGACY_RNG, Experiment
-from oddsmith.experiment.values import canonical_json, encode
-from oddsmith.language.program import Point, Program
-from oddsmith.language.types import Type
-from oddsmith.limits import Limits
-
-STREAM_VERSION = 1
-
-
-def fingerprint(data: Any) -> str:
-    return hashlib.sha256(canonical_json(data).encode()).hexdigest()[:24]
-
-
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    """All that it takes to play a point's trials."""
-
-    rules: dict[str, str]  # in canonical form
-    params: Point  # those that the rules read
-    param_types: dict[str, Type]
-    program: Program
-    rng: str
-    limits: Limits
-
-    @cached_property
-    def identity(self) -> dict[str, Any]:
-        """What decides the rolls and the state."""
-        return {
-            "rules": self.rules,
-            "params": {name: encode(value) for name, value in self.params.items()},
-            "state": [[name, type_.kind] for name, type_ in self.program.columns.items()],
-            "rng": self.rng,
-            "stream": STREAM_VERSION,
-        }
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(self.identity)
-
-
-@dataclass(frozen=True, order=True)
-class Shard:
-    key: str
-    kind: str  # "outcomes" or "walks"
-    seed: int
-    first: int
-    count: int
-
-    @property
-    def path(self) -> str:
-        """Relative to the results folder."""
-        return f"raw/{self.key}/{self.kind}/seed-{self.seed}_{self.first}_{self.count}.parquet"
+from oddsmith.caching import cached_property
+from oddsmith.experiment.model import Experiment
+from oddsmith.ir.nodes import Point
+from oddsmith.simulate.recipe import LEGACY_RNG, Recipe, Shard
 
 
 def recipe_of(experiment: Experiment, point: Point) -> Recipe:
     game = experiment.game(point)
     names = [name for name in point if name in game.rule_params]
     return Recipe(
-        experiment.canonical_rules,
+        experiment.text.canonical_rules(experiment.limits, keeps_tuples=True)
+        if game.program.packs_tuples
+        else experiment.canonical_rules,
         {name: point[name] for name in names},
         {name: experiment.param_types[name] for name in names},
         game.program,
         experiment.rng,
         experiment.limits,
+        game.objective,
+    ).with_best_play(experiment.strategies.best_play)
+
+
+def watched_recipe(experiment: Experiment, point: Point) -> Recipe:
+    """It plays the same trials, with the questions' hidden state too. It names no raw files."""
+    game, recipe = experiment.game(point), recipe_of(experiment, point)
+    histories = (h for question in game.questions.values() for h in question.histories)
+    names = sorted({name for history in histories for name in history.value.params})
+    return replace(
+        recipe,
+        params=recipe.params | {name: point[name] for name in names},
+        param_types=recipe.param_types | {name: experiment.param_types[name] for name in names},
+        program=game.watched,
     )
 
 
@@ -95,6 +60,11 @@ class Plan:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.recipes = [recipe_of(experiment, point) for point in experiment.points]
+
+    @cached_property
+    def choosing(self) -> dict[str, Recipe]:
+        """The recipes that need a strategy, by its path."""
+        return {recipe.strategy_path: recipe for recipe in self.recipes if recipe.best_play}
 
     @cached_property
     def shards(self) -> list[Shard]:

@@ -15,26 +15,47 @@ from pydantic import (
 )
 
 from oddsmith.errors import InputError, OddsmithError, Problems, suggest
-from oddsmith.experiment import fields
+from oddsmith.experiment import fields, rule_text
 from oddsmith.experiment.fields import Choices
-from oddsmith.experiment.model import DEFAULT_RNG
+from oddsmith.experiment.finds import GOAL_KEYS, RANGE_KEYS, read_finds
 from oddsmith.experiment.tree import Node
-from oddsmith.language.syntax import Code
+from oddsmith.experiment.variants import read_variants
+from oddsmith.frontend.syntax import Code
 from oddsmith.limits import Limits
+from oddsmith.simulate.recipe import DEFAULT_RNG
 
 _TEXT = {"type": ["string", "number", "boolean", "null"]}
 _NUMBER = {"type": ["number", "string", "null"]}
 _RANGE = {
     "type": "object",
-    "properties": dict.fromkeys(("from", "to", "step"), _NUMBER),
+    "properties": dict.fromkeys(("from", "to", "step", "times"), _NUMBER),
     "required": ["from", "to"],
     "additionalProperties": False,
 }
 _NUMBERS = {"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER, "minItems": 1}, _RANGE]}
 _MAPPING = {"type": ["object", "null"]}
-_EXPRESSIONS = _MAPPING | {"additionalProperties": _TEXT}
+_NONE = {"const": "none", "description": "Drops the inherited value."}
+_PARAMS = {"anyOf": [_MAPPING, _NONE]}
+_EXPRESSIONS = {"anyOf": [_MAPPING | {"additionalProperties": _TEXT}, _NONE]}
 _GRID = _MAPPING | {"additionalProperties": {"minItems": 1}}
-_SWEEP = {"anyOf": [_GRID, {"type": "array", "items": _GRID, "minItems": 1}]}
+_SWEEP = {"anyOf": [_GRID, {"type": "array", "items": _GRID, "minItems": 1}, _NONE]}
+_SHEET = {"type": "string", "description": "The path of a CSV file, from this file's folder."}
+_DATA = {"anyOf": [_MAPPING | {"additionalProperties": _SHEET | _TEXT}, _NONE]}
+_VARIANT_SET = _MAPPING | {"additionalProperties": _MAPPING}
+_VARIANTS = {
+    "anyOf": [_VARIANT_SET, _SHEET, {"type": "array", "items": {"anyOf": [_VARIANT_SET, _SHEET]}}]
+}
+_FIND = {
+    "type": "object",
+    "properties": dict.fromkeys(("param", *GOAL_KEYS), _TEXT)
+    | dict.fromkeys(("from", "to", "step"), _NUMBER),
+    "required": list(RANGE_KEYS),
+    "additionalProperties": False,
+}
+_FINDS = {"anyOf": [_MAPPING | {"additionalProperties": {"anyOf": [_FIND, _NONE]}}, _NONE]}
+_NAMES = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
+_FLAG = {"enum": [True, False, "none", None]}
+_RNG = {"enum": [*fields.RNGS, "none", None]}
 
 
 def _by(read: Callable[[Node, Limits], Any]) -> PlainValidator:
@@ -51,8 +72,8 @@ def _by(read: Callable[[Node, Limits], Any]) -> PlainValidator:
 
 
 _Text = Annotated[str, _by(fields.text), WithJsonSchema(_TEXT)]
-_Block = Annotated[Code | None, _by(fields.block), WithJsonSchema(_TEXT)]
-_Expression = Annotated[Code | None, _by(fields.expression), WithJsonSchema(_TEXT)]
+_Block = Annotated[Code | None, _by(rule_text.block), WithJsonSchema(_TEXT)]
+_Expression = Annotated[Code | None, _by(rule_text.expression), WithJsonSchema(_TEXT)]
 _Questions = Annotated[dict[str, Code], _by(fields.questions), WithJsonSchema(_EXPRESSIONS)]
 
 
@@ -88,9 +109,14 @@ class ExperimentFile(Sampling):
 
     title: _Text = Field("", description="The heading of the report.")
     description: _Text = Field("", description="Text for the report.")
-    extends: _Text = Field("", description="An experiment in the same folder to start from.")
-    params: Annotated[dict[str, Choices], _by(fields.params), WithJsonSchema(_MAPPING)] = Field(
+    extends: _Text = Field(
+        "", description="An experiment in the same folder to start from. 'none' drops a key of it."
+    )
+    params: Annotated[dict[str, Choices], _by(fields.params), WithJsonSchema(_PARAMS)] = Field(
         {}, description="Named constants. Their values are the baseline point."
+    )
+    data: Annotated[dict[str, Any], _by(fields.data), WithJsonSchema(_DATA)] = Field(
+        {}, description="By name: a sheet, read as a table of records keyed by its first column."
     )
     functions: _Block = Field(None, description="Defs for setup and turn to call.")
     setup: _Block = Field(None, description="Code run once per trial. It assigns the state.")
@@ -98,16 +124,34 @@ class ExperimentFile(Sampling):
     repeat: _Expression = Field(None, description="The most turns to play.")
     until: _Expression = Field(None, description="A condition checked before every turn.")
     questions: _Questions = Field(
-        {}, description="By name: probability, mean, std, quantile or distribution."
+        {}, description="By name: a question such as probability(x > 3) or mean(turns)."
     )
     formulas: _Questions = Field(
         {}, description="By question: an expression to compare with its exact answer."
     )
-    sweep: Annotated[list[dict[str, Choices]], _by(fields.sweep), WithJsonSchema(_SWEEP)] = Field(
-        [], description="By param: a list or {from, to, step}. All combinations are run."
+    maximize: _Expression = Field(
+        None, description="The probability or mean question that each choose makes highest."
     )
-    rng: Annotated[str, _by(fields.rng), WithJsonSchema({"enum": [*fields.RNGS, None]})] = Field(
+    minimize: _Expression = Field(
+        None, description="The probability or mean question that each choose makes lowest."
+    )
+    variants: Annotated[list[Any], _by(read_variants), WithJsonSchema(_VARIANTS)] = Field(
+        [], description="Named points to compare: params by name, a sheet, or a list of these."
+    )
+    sweep: Annotated[list[dict[str, Choices]], _by(fields.sweep), WithJsonSchema(_SWEEP)] = Field(
+        [], description="By param: a list, {from, to, step} or {from, to, times}. All combine."
+    )
+    find: Annotated[dict[str, Any], _by(read_finds), WithJsonSchema(_FINDS)] = Field(
+        {}, description="By name: {param, from, to} with one of where, maximize and minimize."
+    )
+    not_inherited: Annotated[list[str], _by(fields.names), WithJsonSchema(_NAMES)] = Field(
+        [], description="This file's questions and finds that a file which extends it does not get."
+    )
+    rng: Annotated[str, _by(fields.rng), WithJsonSchema(_RNG)] = Field(
         DEFAULT_RNG, description="The random stream."
+    )
+    exact: Annotated[bool, _by(fields.exact), WithJsonSchema(_FLAG)] = Field(
+        True, description="With false, the solver is skipped and the answers are estimates alone."
     )
 
 
@@ -129,7 +173,7 @@ def validate(
         for error in failure.errors(include_input=False):
             node = given.pop(key := str(error["loc"][0]))
             if error["type"] == "extra_forbidden":
-                problems.add(InputError(_unknown(key, model), node.key_place))
+                problems.add(InputError(_unknown(key), node.key_place))
                 failed.update(get_close_matches(key.lower()[:100], model.model_fields, 1) or [key])
             else:
                 problems.add(error["ctx"]["error"].args[0])
@@ -137,12 +181,10 @@ def validate(
         return model.model_validate(given, context=limits), failed
 
 
-def _unknown(key: str, model: type[Sampling]) -> str:
+def _unknown(key: str) -> str:
     if key in Config.model_fields:
         return f"{key!r} is set for the whole project. Move it to config/config.yaml."
-    if key in ExperimentFile.model_fields:
-        return f"{key!r} is set for each experiment. Move it to a file in config/experiments."
-    return f"unknown key {key[:60]!r}. {suggest(key, model.model_fields, 'keys')}"
+    return f"unknown key {key[:60]!r}. {suggest(key, ExperimentFile.model_fields, 'keys')}"
 
 
 def json_schema() -> dict[str, Any]:

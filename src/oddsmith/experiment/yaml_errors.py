@@ -3,11 +3,12 @@
 import re
 
 from oddsmith.errors import InputError, Place
-from oddsmith.language.game import BLOCKS
+from oddsmith.frontend.game import BLOCKS
 
 NUMBER_ADVICE = (
     "Write numbers like 10000, 10_000, 1e4, 0.001, 0.1% or 1/1000, and lists like [10, 20]."
 )
+NO_BREAK_SPACE = "YAML takes a no-break space for a letter. Use plain spaces."
 
 
 def bar_advice(key: str) -> str:
@@ -26,7 +27,10 @@ def explain(error: Exception, lines: list[str], file: str) -> InputError:
         index, column = before.count("\n"), len(before.rpartition("\n")[2])
     place = Place(file, index + 1, lines[index], column, 1)
     if "'\\t'" in problem or re.match(r" *\t", lines[index]):
-        return InputError("YAML does not allow a tab here. Use spaces.", place)
+        return InputError("YAML does not allow a tab as indentation. Use spaces.", place)
+    for near in (index, index - 1) if index else (index,):  # the parser may notice a line late
+        if re.match(r" *(?:\xa0|\w+:\xa0)", lines[near]):
+            return InputError(NO_BREAK_SPACE, Place(file, near + 1, lines[near]))
     if lines[index].startswith("```"):
         return InputError("this is a Markdown fence, not YAML. Remove the ``` lines.", place)
     if "\0" in lines[index]:
@@ -37,6 +41,10 @@ def explain(error: Exception, lines: list[str], file: str) -> InputError:
         else "Line up the keys of one level, and put a value in quotes if it holds ': ' or "
         "starts with a quote, a bracket or a sign."
     )
+    if "but got '['" in problem:
+        remedy = "Within braces or brackets, put a value such as 'mean(xs[0])' in quotes."
+    if re.match(r" +\w+: +\[.*\] *[*+]", lines[index]):
+        remedy = "A param is a plain value. Build this list in 'setup', or write {card: copies}."
     for line in reversed(lines[: index + 1]):
         if top := re.match(r"(\w+) *:\s*(\|?)", line):
             if top[1] in BLOCKS and not top[2]:

@@ -1,30 +1,23 @@
-"""What a run shows: its progress and our own messages, in place of a screenful for each job."""
+"""What a run shows: one line of progress, in place of a screenful for each of our jobs."""
 
 import logging
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
-from oddsmith.errors import OddsmithError, explain
-
-_ROUTINE = (
-    "Building DAG",
-    "Assuming unrestricted",
-    "Using shell",
-    "Conda environments",
-    "Select jobs",
-    "Execute ",
-    "Complete log",
-    "host: ",
-)
+LOGGER_PLUGIN = "oddsmith"  # its name in a profile, or after --logger
 _SECONDS_BETWEEN_LINES = 5.0
+_ROUTINE_EVENTS = ("workflow_started", "run_info", "resources_info", "job_started", "job_finished")
+_NARRATORS = ("workflow.py", "job_scheduler.py", "logging.py")  # Snakemake's own modules
+_OUR_LOGS = "/.work/logs/"
 
 
-class ReportedError(Exception):
-    """A job failed, and has already said why."""
+def say(text: str) -> None:
+    """Print a message, over the line of progress if there is one."""
+    print(("\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
+
+
+def event_of(record: logging.LogRecord) -> str:
+    return str(getattr(record, "event", None) or "")
 
 
 class ProgressLine:
@@ -44,46 +37,23 @@ class ProgressLine:
 
 
 class Console(logging.Filter):
-    """Filters Snakemake's logger. With --verbose, it lets everything through."""
+    """Takes Snakemake's events, and passes on warnings, errors and the jobs of the user's rules."""
 
-    def __init__(self, when_idle: Callable[[], None], is_quiet: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._when_idle, self._is_quiet = when_idle, is_quiet
         self._line = ProgressLine()
-        self._reported: set[object] = set()
-        self._lock = threading.Lock()
+        self._is_hidden = False
 
     def filter(self, record: logging.LogRecord) -> bool:
-        event, text = str(getattr(record, "event", "")), str(record.msg)
-        if ReportedError.__name__ in text:
-            return False
-        if text.startswith("Nothing to be done"):
-            self.say(text)
-            self._when_idle()
-            return False
-        if not self._is_quiet:
-            return True
+        event, fields = event_of(record), vars(record)
         if event == "progress":
-            self._line.show(vars(record)["done"], vars(record)["total"], "steps")
+            self._line.show(fields["done"], fields["total"], "steps")
+            return False
+        if event == "job_info":
+            only_names_targets = not (fields["output"] or fields["shellcmd"] or fields["rule_msg"])
+            self._is_hidden = only_names_targets or any(_OUR_LOGS in log for log in fields["log"])
+        if event in ("job_info", "shellcmd"):  # a job's command follows its description
+            return not self._is_hidden
         if record.levelno >= logging.WARNING:
-            return not (event == "job_error" and self._reported)
-        return event in ("", "None") and not text.startswith(_ROUTINE)
-
-    def say(self, text: str) -> None:
-        print(("\033[K" if self._line.is_terminal else "") + text, file=sys.stderr, flush=True)
-
-    @contextmanager
-    def reporting(self, log: str) -> Iterator[None]:
-        """Show a job's error as a message. Of many jobs that fail at one line, the first speaks."""
-        try:
-            yield
-        except (OddsmithError, OSError) as error:
-            message = explain(error)
-            cause = getattr(error, "place", None) or getattr(error, "errno", None) or message
-            with self._lock:
-                if cause not in self._reported:
-                    self._reported.add(cause)
-                    self.say(message)
-            with suppress(OSError):
-                Path(log).write_text(message + "\n", encoding="utf-8")
-            raise ReportedError from None
+            return True
+        return event not in _ROUTINE_EVENTS and record.filename not in _NARRATORS

@@ -1,29 +1,18 @@
 """Fingerprints of all that a derived file depends on, the code that makes it included."""
 
-import hashlib
 from dataclasses import asdict
-from functools import cache
-from pathlib import Path
 
-from oddsmith.experiment.document import to_document
 from oddsmith.experiment.model import Experiment
-from oddsmith.experiment.plan import Plan, Recipe, fingerprint
-from oddsmith.experiment.values import encode, encode_type
-from oddsmith.language.canonical import expression_text
-from oddsmith.language.program import Point
-from oddsmith.language.syntax import Code, parse_expression
-
-WORK = ".work"  # in the results folder: caches and logs, all of which can be deleted
-
-
-@cache
-def code_version(*packages: str) -> str:
-    """Snakemake does not track imported modules, so their content is part of each fingerprint."""
-    digest, root = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(path for name in packages for path in (root / name).rglob("*.*")):
-        if "__pycache__" not in path.parts:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+from oddsmith.experiment.plan import Plan
+from oddsmith.experiment.searches import Search
+from oddsmith.frontend.canonical import expression_text
+from oddsmith.frontend.syntax import Code, parse_expression
+from oddsmith.ir.nodes import Point
+from oddsmith.ir.passes.choices import choices_in
+from oddsmith.ir.values import encode, encode_type, fingerprint
+from oddsmith.results.store.receipts import WORK
+from oddsmith.results.store.versions import code_version, software
+from oddsmith.simulate.recipe import Recipe
 
 
 def _canonical(experiment: Experiment, texts: dict[str, Code]) -> dict[str, str]:
@@ -36,14 +25,14 @@ def exact_paths(plan: Plan) -> list[str]:
     shared = fingerprint(
         [
             _canonical(experiment, experiment.text.questions),
-            asdict(experiment.limits),
-            code_version("language", "exact"),
+            [asdict(experiment.limits), experiment.exact],
+            code_version("ir", "frontend", "questions", "codegen", "exact"),
         ]
     )
 
     def path(point: Point, recipe: Recipe) -> str:
         questions = experiment.game(point).questions.values()
-        read = {n for q in questions for e in (*q.expressions, q.level) if e for n in e.params}
+        read = {n for q in questions for n in q.params}
         game = recipe.identity | {"rng": None}
         return (
             f"{WORK}/exact/{fingerprint([shared, game, {n: encode(point[n]) for n in read}])}.json"
@@ -52,20 +41,33 @@ def exact_paths(plan: Plan) -> list[str]:
     return [path(*pair) for pair in zip(experiment.points, plan.recipes, strict=True)]
 
 
-def tables_stamp(plan: Plan, exact: list[str]) -> str:
+def search_path(search: Search) -> str:
+    """Where what a search finds is kept. It may have to simulate, so the trials are part of it."""
+    experiment, plan = search.experiment, Plan(search.experiment)
+    target = search.find.target
+    made_from = [
+        [search.find.to_data(), search.is_whole, exact_paths(plan), plan.recipes[0].key],
+        encode(experiment.baseline.get(target)) if isinstance(target, str) else None,
+        [experiment.seeds, experiment.trials[-1], experiment.confidence],
+        code_version("results/find", "results/analysis"),
+    ]
+    return f"{WORK}/found/{fingerprint(made_from)}.json"
+
+
+def tables_fingerprint(plan: Plan, exact: list[str], found: list[str]) -> str:
     experiment = plan.experiment
+    choice_lines = [repr((c.place, c.names)) for c in choices_in(plan.recipes[0].program)]
     return fingerprint(
         [
-            [[name, encode_type(type_)] for name, type_ in experiment.param_types.items()],
+            [[name, encode_type(type_)] for name, type_ in experiment.column_types.items()],
+            experiment.references,
             [encode(tuple(point.values())) for point in (experiment.baseline, *experiment.points)],
             [recipe.key for recipe in plan.recipes],
-            {name: list(question.columns) for name, question in experiment.questions.items()},
+            [[name, *question.columns] for name, question in experiment.questions.items()],
             _canonical(experiment, experiment.text.formulas),
             [experiment.seeds, experiment.trials, experiment.keep_walks, experiment.shard_trials],
-            [exact, experiment.confidence, code_version("analysis", "store")],
+            [list(experiment.finds), found],
+            *([choice_lines] if choice_lines else []),
+            [exact, experiment.confidence, code_version("results"), software()],
         ]
     )
-
-
-def report_stamp(experiment: Experiment) -> str:
-    return fingerprint([to_document(experiment), code_version("report")])

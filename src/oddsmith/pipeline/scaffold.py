@@ -2,27 +2,22 @@
 
 from pathlib import Path
 
+from oddsmith.bundle import bundled as bundled  # The Snakefile of release 1.0 imports it from here.
+
 _SNAKEFILE = """\
 # Runs every experiment in config/experiments:  snakemake --cores 8
 # Or just a few:                                snakemake --cores 8 --config only=stairs,galileo
 # The rules are those of the installed Oddsmith, so upgrading it upgrades them.
-from oddsmith.pipeline.scaffold import bundled
+from oddsmith.bundle import rules_file
 
 
-include: bundled() / "Snakefile"
+include: rules_file()
 
 
 rule run:
-    default_target: True
     input:
-        rules.all.input,
+        rules.oddsmith.input,
 """
-
-
-def bundled() -> Path:
-    """The folder with the workflow, profiles and config: in the wheel, or else the checkout."""
-    package = Path(__file__).parents[1]
-    return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
 
 
 def make_project(folder: Path) -> tuple[list[Path], list[Path]]:

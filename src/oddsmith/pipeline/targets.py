@@ -1,104 +1,165 @@
-"""The project as the workflow sees it: the files to ask for, and what each is made from."""
+"""The project as the workflow sees it: what each file is made from, and whether it is current."""
 
-import json
-import shutil
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from oddsmith.caching import cached_property
 from oddsmith.errors import InputError
+from oddsmith.exact.workers import memory_mb
+from oddsmith.experiment.document import to_document
 from oddsmith.experiment.model import Experiment
-from oddsmith.experiment.plan import Plan, Recipe, Shard, fingerprint
+from oddsmith.experiment.plan import Plan, recipe_of
 from oddsmith.experiment.project import Project
-from oddsmith.language.program import Point
-from oddsmith.pipeline.keys import WORK, code_version, exact_paths, report_stamp, tables_stamp
+from oddsmith.experiment.searches import Search, searches_of
+from oddsmith.ir.nodes import Point
+from oddsmith.ir.values import fingerprint
+from oddsmith.pipeline.keys import exact_paths, search_path, tables_fingerprint
+from oddsmith.pipeline.stages import TABLES as TABLES  # The rules of release 1.0 import it here.
+from oddsmith.pipeline.stages import Outline
+from oddsmith.pipeline.steps import description
+from oddsmith.results.audit.earlier import record_sources, version_of
+from oddsmith.results.store.receipts import Receipt
+from oddsmith.results.store.strategies import StoredStrategies
+from oddsmith.results.store.versions import code_version
+from oddsmith.simulate.recipe import Recipe, Shard
 
-RESULTS = Path("results")
-TABLES = tuple(
-    f"{name}.{ext}"
-    for name in ("summary", "by_seed", "comparison", "runs")
-    for ext in ("csv", "parquet")
-)
-_PER_EXPERIMENT = (*TABLES, "tables", "experiment.json", "figures", "report.html", "headlines.json")
 _TRIALS_PER_THREAD = 2_000_000
 _TURNS_PER_MINUTE = 300_000_000  # far below what a kernel does, so that a cluster never cuts it off
 
 
-class Targets:
-    """A stamp is an empty file named by a fingerprint of a plan. When the plan changes, a new stamp
-    is made, and being newer than the outputs it brings them up to date, with or without .snakemake.
-    """
+@dataclass(frozen=True)
+class Target:
+    """An experiment's plan, and the receipt of each stage of its results, in the order made."""
 
-    def __init__(self, project: Project) -> None:
-        self.plans = {experiment.name: Plan(experiment) for experiment in project.experiments()}
-        if not self.plans:
+    plan: Plan
+    exact: list[str]  # each point's exact answers, relative to the results folder
+    searches: list[Search]
+    found: list[str]  # what each search finds, likewise
+    outline: Outline
+    tables: Receipt
+    description: Receipt
+    report: Receipt
+
+    @property
+    def sources(self) -> list[str]:
+        """The raw files and exact answers, relative to the results folder."""
+        return list(dict.fromkeys([*(shard.path for shard in self.plan.shards), *self.exact]))
+
+
+def _target(experiment: Experiment, results: Path) -> Target:
+    if experiment.objective:
+        experiment = replace(experiment, strategies=StoredStrategies(results))
+    plan = Plan(experiment)
+    exact, searches = exact_paths(plan), searches_of(experiment)
+    found = list(map(search_path, searches))
+    outline = _outline(plan, exact, found)
+    receipts = (outline.receipt(stage, results) for stage in outline.plans)
+    return Target(plan, exact, searches, found, outline, *receipts)
+
+
+def _outline(plan: Plan, exact: list[str], found: list[str]) -> Outline:
+    experiment = plan.experiment
+    tables = tables_fingerprint(plan, exact, found)
+    described = fingerprint([tables, hashlib.sha256(description(experiment)).hexdigest()])
+    drawn = fingerprint([described, code_version("report")])
+    plans = {"tables": tables, "description": described, "report": drawn}
+
+    strategies = {recipe.key: _strategy_of(recipe) for recipe in plan.recipes}
+    inputs: dict[str, list[str]] = {path: [] for path in plan.choosing}
+    inputs |= {shard.path: strategies[shard.key] for shard in plan.shards}
+    inputs |= {path: strategies[r.key] for path, r in zip(exact, plan.recipes, strict=True)}
+    inputs |= {path: [] for path in found}
+    extras = ["found.csv"] * bool(found) + ["strategy.csv"] * bool(experiment.objective)
+    threads = min(16, 1 + sum(shard.count for shard in plan.shards) // _TRIALS_PER_THREAD)
+    return Outline(experiment.name, plans, inputs, extras, threads)
+
+
+def _strategy_of(recipe: Recipe) -> list[str]:
+    return [recipe.strategy_path] if recipe.best_play else []
+
+
+class Targets:
+    """Experiments are read when they are first needed, also those that `only` leaves out."""
+
+    def __init__(self, project: Project, results: Path) -> None:
+        self.project, self.results = project, results
+        self.names = list(project.files)  # all the experiments, whatever `only` says
+        self.loaded: dict[str, Target] = {}
+        self._shards: dict[Path, tuple[Recipe, Shard]] = {}
+        self._points: dict[Path, tuple[Experiment, Point]] = {}
+        self._searches: dict[Path, Search] = {}
+
+    @cached_property
+    def selected(self) -> list[str]:
+        """Those that `only` picks, or else all. Each has been validated."""
+        experiments = self.project.experiments()
+        if not experiments:
             raise InputError(
-                f"there are no experiments. Add a file to {project.folder}; "
+                f"there are no experiments. Add a file to {self.project.folder}; "
                 "config/examples has some to copy."
             )
-        self.indexed = list(project.files)  # all the experiments, whatever `only` says
-        self.index_stamp = _stamp("index", fingerprint([self.indexed, code_version("report")]))
-        self.tables_stamps: dict[str, str] = {}
-        self.report_stamps: dict[str, str] = {}
-        self.exact: dict[str, list[str]] = {}
-        self.shards: dict[str, tuple[Recipe, Shard]] = {}
-        self.points: dict[str, tuple[Experiment, Point]] = {}
-        for name, plan in self.plans.items():
-            self._add(name, plan)
+        for experiment in experiments:
+            self._add(experiment)
+        return [experiment.name for experiment in experiments]
 
-    def _add(self, name: str, plan: Plan) -> None:
-        exact = self.exact[name] = exact_paths(plan)
-        self.tables_stamps[name] = _stamp(f"tables-{name}", tables_stamp(plan, exact))
-        self.report_stamps[name] = _stamp(f"report-{name}", report_stamp(plan.experiment))
-        recipes = {recipe.key: recipe for recipe in plan.recipes}
-        self.shards |= {f"{RESULTS}/{s.path}": (recipes[s.key], s) for s in plan.shards}
-        for path, point in zip(exact, plan.experiment.points, strict=True):
-            self.points[f"{RESULTS}/{path}"] = plan.experiment, point
+    def __getitem__(self, name: str) -> Target:
+        if name not in self.loaded:
+            self._add(self.project.load(name))
+        return self.loaded[name]
 
-    def files(self) -> list[str]:
-        """Every file, as Snakemake would not miss one that only an existing file was made from."""
-        return [
-            f"{RESULTS}/index.html",
-            self.index_stamp,
-            *(f"{RESULTS}/{name}/{file}" for name in self.plans for file in _PER_EXPERIMENT),
-            *self.tables_stamps.values(),
-            *self.report_stamps.values(),
-            *self.shards,
-            *self.points,
-        ]
+    def _add(self, experiment: Experiment) -> None:
+        target = self.loaded[experiment.name] = _target(experiment, self.results)
+        recipes = {recipe.key: recipe for recipe in target.plan.recipes}
+        self._shards |= {self.results / s.path: (recipes[s.key], s) for s in target.plan.shards}
+        for path, point, recipe in zip(
+            target.exact, experiment.points, target.plan.recipes, strict=True
+        ):
+            self._points[self.results / path] = experiment, point
+            if recipe.best_play:
+                self._points[self.results / recipe.strategy_path] = experiment, point
+        for path, search in zip(target.found, target.searches, strict=True):
+            self._searches[self.results / path] = search
 
-    def sources(self, name: str) -> list[str]:
-        """The raw files and exact answers of an experiment."""
-        raw = [shard.path for shard in self.plans[name].shards]
-        return [f"{RESULTS}/{path}" for path in dict.fromkeys(raw + self.exact[name])]
+    def record_sources(self, name: str) -> None:
+        experiment = self[name].plan.experiment
+        version = version_of(to_document(experiment))
+        record_sources(version, experiment.sources, self.project.root, self.results)
 
-    def drop_incomplete_folders(self) -> None:
-        """Snakemake sees a folder as one output, so one that lost a file has to go as a whole."""
-        for name, plan in self.plans.items():
-            folder = RESULTS / name
-            tables = [q.name for q in plan.experiment.questions.values() if q.is_table]
-            try:
-                figures = json.loads((folder / "headlines.json").read_bytes())["figures"]
-            except (OSError, ValueError, LookupError, TypeError):
-                figures = ["?"]
-            wanted = {
-                "tables": [f"{q}.{ext}" for q in tables for ext in ("csv", "parquet")],
-                "figures": figures,
-            }
-            if not Path(self.tables_stamps[name]).exists():
-                del wanted["tables"]  # they are due to be made anyway, and stay until that can be
-            for part, files in wanted.items():
-                if not all((folder / part / file).exists() for file in files):
-                    shutil.rmtree(folder / part, ignore_errors=True)
+    def shard_at(self, path: str) -> tuple[Recipe, Shard]:
+        return self._shards[self._planned(Path(path))]
+
+    def point_at(self, path: str) -> tuple[Experiment, Point]:
+        return self._points[self._planned(Path(path))]
+
+    def strategy_for(self, path: str) -> list[str]:
+        """The strategy that a shard or a point's exact answers are made from, if there is one."""
+        if (planned := self._planned(Path(path))) in self._shards:
+            recipe, _ = self._shards[planned]
+        else:
+            recipe = recipe_of(*self._points[planned])
+        return _strategy_of(recipe)
+
+    def search_at(self, path: str) -> Search:
+        return self._searches[self._planned(Path(path))]
+
+    def _planned(self, path: Path) -> Path:
+        unread = (name for name in [*self.selected, *self.names] if name not in self.loaded)
+        while not any(path in made for made in (self._shards, self._points, self._searches)):
+            if (name := next(unread, None)) is None:
+                raise InputError(f"no experiment makes {path}. Its raw files are in its runs.csv.")
+            self._add(self.project.load(name))
+        return path
 
     def threads_for(self, name: str) -> int:
-        trials = sum(shard.count for shard in self.plans[name].shards)
-        return min(16, 1 + trials // _TRIALS_PER_THREAD)
+        return self[name].outline.threads
+
+    @property
+    def solver_mb(self) -> int:
+        return memory_mb(self.project.limits)
 
     def minutes_for(self, path: str) -> int:
         """A generous run time for a shard, as the length of a game is not known beforehand."""
-        recipe, shard = self.shards[path]
+        recipe, shard = self.shard_at(path)
         turns = 1 if recipe.program.turn is None else 300
         return 10 + shard.count * turns // _TURNS_PER_MINUTE
-
-
-def _stamp(stage: str, value: str) -> str:
-    return f"{RESULTS}/{WORK}/stamps/{fingerprint(stage)}/{value}"

@@ -59,6 +59,7 @@ def amount(value: float | Fraction, is_probability: bool, digits: int = 4) -> st
 def with_interval(estimate: float, low: float, high: float, is_probability: bool) -> str:
     """An estimate and its interval, rounded where the interval's half-width has its first digit."""
     half = (high - low) / 2
+    half = 0 if half < 2e-15 * abs(estimate) else half  # as between roundings of one real
     if not (math.isfinite(half) and half > 0):
         return amount(estimate, is_probability, 6 if half == 0 else 4)
     scale, unit = (100, "%") if is_probability else (1, "")

@@ -2,27 +2,44 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from oddsmith.report.figures import convergence, style, sweeps, tables, tree, walks
+from oddsmith.report.figures import (
+    convergence,
+    searches,
+    strategies,
+    style,
+    sweeps,
+    swept_tables,
+    tables,
+    tree,
+    walks,
+)
 from oddsmith.report.figures.style import Chart, LeftOut
+from oddsmith.report.headlines import Cover
 from oddsmith.report.study import Study
 
-KINDS = {
+SECTIONS = {
+    "strategy": (strategies.charts,),
+    "finds": (searches.charts,),
     "games": (walks.charts, tree.charts),
-    "tables": (tables.charts,),
+    "tables": (tables.charts, swept_tables.charts),
     "sweeps": (sweeps.charts,),
     "convergence": (convergence.charts,),
 }
-MOST_OF_A_KIND = 24
+MOST_IN_A_SECTION = 24
+# By the start of a figure's name, from the kind that says most about a game at a glance.
+_COVERS = ("strategy", "tree", "visits", "sweep", "variants", "walks", "distribution", "turns")
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A finished figure. `files` holds its PNG and SVG, and a notebook shows it."""
+
     name: str
     caption: str
-    files: dict[str, bytes]  # by extension
+    files: dict[str, bytes] = field(repr=False)  # by extension
     size: tuple[int, int]  # in CSS pixels
     is_wide: bool
 
@@ -30,10 +47,17 @@ class Picture:
     def address(self) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(self.files["svg"]).decode()
 
+    @property
+    def png_address(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.files["png"]).decode()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.files["png"], {"width": self.size[0]}
+
 
 @dataclass
 class Gallery:
-    pictures: dict[str, list[Picture]] = field(default_factory=dict)  # by the names in KINDS
+    pictures: dict[str, list[Picture]] = field(default_factory=dict)  # by the names in SECTIONS
     left_out: list[LeftOut] = field(default_factory=list)
 
     @property
@@ -45,31 +69,50 @@ class Gallery:
             for extension, data in picture.files.items()
         }
 
+    @property
+    def cover(self) -> Cover | None:
+        """The best kind of figure that is no taller than it is wide, in its smaller file."""
 
-def charts_of(study: Study, kind: str) -> Iterator[Chart | LeftOut]:
+        def rank(picture: Picture) -> tuple[bool, int]:
+            kind, (width, height) = picture.name.partition("-")[0], picture.size
+            return height > width, _COVERS.index(kind) if kind in _COVERS else len(_COVERS)
+
+        pictures = [picture for section in self.pictures.values() for picture in section]
+        if (best := min(pictures, key=rank, default=None)) is None:
+            return None
+        extension = min(best.files, key=lambda extension: len(best.files[extension]))
+        return Cover(file=f"{best.name}.{extension}", caption=best.caption)
+
+
+def charts_of(study: Study, section: str) -> Iterator[Chart | LeftOut]:
     drawn = 0
-    for chart in (chart for charts in KINDS[kind] for chart in charts(study)):
+    for chart in (chart for charts in SECTIONS[section] for chart in charts(study)):
         drawn += isinstance(chart, Chart)
-        if drawn > MOST_OF_A_KIND:
-            yield LeftOut(f"Further {kind} figures", f"only the first {MOST_OF_A_KIND} are drawn")
+        if isinstance(chart, Chart) and drawn > MOST_IN_A_SECTION:
+            what = f"The {section} figures from {chart.name} on"
+            yield LeftOut(what, f"only the first {MOST_IN_A_SECTION} are drawn")
             return
         yield chart
 
 
-def draw_gallery(study: Study) -> Gallery:
-    gallery = Gallery({kind: [] for kind in KINDS})
+def draw_gallery(study: Study, sections: Iterable[str] = SECTIONS) -> Gallery:
+    gallery = Gallery({section: [] for section in sections})
     taken: set[str] = set()
     with style.styled():
-        for kind, pictures in gallery.pictures.items():
-            for chart in charts_of(study, kind):
+        for section, pictures in gallery.pictures.items():
+            for chart in charts_of(study, section):
                 if isinstance(chart, LeftOut):
                     gallery.left_out.append(chart)
                     continue
-                width, height = chart.figure.get_size_inches()
-                size = round(96 * width), round(96 * height)
-                name, files = _file_name(chart.name, taken), style.saved(chart.figure)
-                pictures.append(Picture(name, chart.caption, files, size, width > style.WIDTH))
+                pictures.append(finished(chart, _file_name(chart.name, taken)))
     return gallery
+
+
+def finished(chart: Chart, name: str) -> Picture:
+    """The chart, saved. Call this inside `style.styled`."""
+    width, height = chart.figure.get_size_inches()
+    size = round(96 * width), round(96 * height)
+    return Picture(name, chart.caption, style.saved(chart.figure), size, width > style.WIDTH)
 
 
 def _file_name(wanted: str, taken: set[str]) -> str:

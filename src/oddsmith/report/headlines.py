@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from oddsmith.errors import printable
 
@@ -10,7 +10,7 @@ HEADLINES_FILE = "headlines.json"
 _MOST_LINES = 6
 
 
-class Answer(TypedDict):
+class Headline(TypedDict):
     question: str
     asked: str
     text: str
@@ -18,14 +18,23 @@ class Answer(TypedDict):
     disagrees: bool
 
 
+class Cover(TypedDict):
+    """The picture that stands for an experiment in the index."""
+
+    file: str  # among its figures
+    caption: str
+
+
 class Headlines(TypedDict):
     title: str
     description: str
     baseline: str
-    answers: list[Answer]
+    answers: list[Headline]
     disagreements: list[str]  # at any point
     failed_formulas: list[str]
     figures: list[str]
+    cover: NotRequired[Cover | None]
+    is_earlier: NotRequired[bool]  # the experiment has changed since the report was drawn
 
 
 def read_headlines(results_dir: Path, name: str) -> Headlines | None:
@@ -38,14 +47,14 @@ def read_headlines(results_dir: Path, name: str) -> Headlines | None:
     return found if is_whole else None
 
 
-def main_answers(headlines: Headlines) -> list[Answer]:
+def main_answers(headlines: Headlines) -> list[Headline]:
     """The single numbers, or the tables of an experiment that asks for nothing else."""
     answers = headlines["answers"]
     return [answer for answer in answers if not answer["is_table"]] or answers
 
 
 def headline_text(results_dir: Path, names: list[str]) -> str:
-    """The lines that end a run."""
+    """The lines that end a run which drew the reports of these experiments."""
     lines, disagreeing = [], []
     for name in names:
         headlines = read_headlines(results_dir, name)
@@ -65,6 +74,8 @@ def headline_text(results_dir: Path, names: list[str]) -> str:
     if disagreeing:
         listed = ", ".join(disagreeing)
         lines.append(f"!! Simulation and exact answer DISAGREE in {listed}. Run oddsmith verify.")
-    page = results_dir / names[0] / "report.html" if len(names) == 1 else results_dir / "index.html"
+    page = results_dir / "index.html"
+    if len(names) == 1 or not page.is_file():
+        page = results_dir / names[0] / "report.html"
     lines.append(f"Results are in {results_dir}. Open {page}")
     return "\n".join(map(printable, lines))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from oddsmith.errors import GameError
+from oddsmith.errors import GameError, NoStrategyError
 from oddsmith.experiment.model import Experiment
-from oddsmith.language.program import Number
-from oddsmith.simulate.interpreter import Interpreter, State, Watcher
+from oddsmith.experiment.plan import recipe_of
+from oddsmith.ir.interpreter import Interpreter, NamedState, Watcher
+from oddsmith.ir.nodes import Number
 
 MOST_LEAVES = 16
 MOST_LEVELS = 6
@@ -17,14 +18,14 @@ _MOST_LOOP_STEPS = 200  # in one game
 
 
 @dataclass
-class Node:
+class Branch:
     chance: Fraction  # of reaching it from the start
-    state: State
+    state: NamedState
     turns: int = 0
-    children: list["Node"] = field(default_factory=list)
+    children: list["Branch"] = field(default_factory=list)
 
     @property
-    def leaves(self) -> list["Node"]:
+    def leaves(self) -> list["Branch"]:
         return [leaf for child in self.children for leaf in child.leaves] or [self]
 
     @property
@@ -49,7 +50,7 @@ class _Script(Watcher):
         self.options: list[int] = []  # how many each draw had
         self.chance_so_far = Fraction(1)
         self.last_turn = 0
-        self.state: State = {}
+        self.state: NamedState = {}
 
     def start(self, trial: int) -> None:
         self.options, self.chance_so_far = [], Fraction(1)
@@ -62,6 +63,9 @@ class _Script(Watcher):
         self.options.append(options)
         return self.choices[len(self.options) - 1]
 
+    def word(self) -> int:
+        raise _TooLargeError
+
     def below(self, n: int) -> int:
         self.chance_so_far /= n
         return self._choose(n)
@@ -73,7 +77,7 @@ class _Script(Watcher):
         self.chance_so_far *= p if happens else 1 - p
         return happens
 
-    def turn_ended(self, turn: int, state: State) -> None:
+    def turn_ended(self, turn: int, state: NamedState) -> None:
         if turn == self.last_turn:
             self.state = state
             raise _TurnOverError
@@ -81,7 +85,7 @@ class _Script(Watcher):
 
 class _Explorer:
     def __init__(self, experiment: Experiment) -> None:
-        self.program = experiment.game(experiment.baseline).program
+        self.program = recipe_of(experiment, experiment.baseline).playable().program
         self.script = script = _Script()
         limits = replace(experiment.limits, loop_steps=_MOST_LOOP_STEPS)
         self.interpreter = Interpreter(self.program, experiment.baseline, limits, script, script)
@@ -108,12 +112,15 @@ class _Explorer:
                 return
             choices[-1] += 1
 
-    def grow(self, node: Node, past: list[int], turn: int) -> None:
+    def grow(self, node: Branch, past: list[int], turn: int) -> None:
         """Equal states have equal futures, so one way to each stands for all."""
-        merged: dict[tuple[object, ...], tuple[Node, list[int]]] = {}
+        merged: dict[tuple[object, ...], tuple[Branch, list[int]]] = {}
         for script in self.continuations(past, turn):
-            fresh = Node(Fraction(0), script.state, turn), list(script.choices)
-            child, _ = merged.setdefault(tuple(script.state.values()), fresh)
+            fresh = Branch(Fraction(0), script.state, turn), list(script.choices)
+            values = (
+                tuple(v.values()) if isinstance(v, dict) else v for v in script.state.values()
+            )
+            child, _ = merged.setdefault(tuple(values), fresh)
             child.chance += script.chance_so_far
             if self.leaves + len(merged) - 1 > MOST_LEAVES or turn > MOST_LEVELS:
                 raise _TooLargeError
@@ -126,30 +133,30 @@ class _Explorer:
             self.grow(child, choices, turn + 1)
 
 
-def _by_variable(outcomes: list[Node], names: list[str], known: State) -> list[Node]:
+def _by_variable(outcomes: list[Branch], names: list[str], known: NamedState) -> list[Branch]:
     """A game without turns branches on one variable after another."""
     if len(names) == 1:
         return outcomes
-    groups: dict[object, list[Node]] = {}
+    groups: dict[object, list[Branch]] = {}
     for outcome in outcomes:
         groups.setdefault(outcome.state[names[0]], []).append(outcome)
     nodes = []
     for value, group in groups.items():
         state = known | {names[0]: value}
         chance = sum((outcome.chance for outcome in group), Fraction(0))
-        nodes.append(Node(chance, state, 0, _by_variable(group, names[1:], state)))
+        nodes.append(Branch(chance, state, 0, _by_variable(group, names[1:], state)))
     return nodes
 
 
-def probability_tree(experiment: Experiment) -> Node | None:
+def probability_tree(experiment: Experiment) -> Branch | None:
     """The baseline's tree, if it is small and has at least two levels."""
-    root = Node(Fraction(1), {})
+    root = Branch(Fraction(1), {})
     try:
         explorer = _Explorer(experiment)
         if explorer.program.turn is None and len(explorer.program.state) < 2:
             return None
         explorer.grow(root, [], 0)
-    except (_TooLargeError, GameError):
+    except (_TooLargeError, GameError, NoStrategyError):
         return None
     outcomes = root.children
     if len(root.leaves) < 2:

@@ -1,1 +1,1 @@
-"""Plays games: the stream, the interpreter that defines them, and the kernels that hurry."""
+"""Plays trials: the stream, and shards of trials from a kernel and the interpreter."""

@@ -1,68 +1,54 @@
-"""Plays ranges of trials on the kernel, and hands the interpreter any trial it cannot settle."""
+"""Plays ranges of trials on a kernel, and hands the interpreter each trial that it bails out of."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from oddsmith.caching import cached_property
+from oddsmith.codegen import TOO_MANY_TURNS, CannotCompileError
+from oddsmith.codegen.constants import labels_of
+from oddsmith.codegen.form import Cause
 from oddsmith.errors import GameError
-from oddsmith.experiment.model import LEGACY_RNG, in_trial
-from oddsmith.experiment.plan import Recipe, Shard
-from oddsmith.language.evaluate import ENDLESS_LOOP
-from oddsmith.simulate.batch import Batch, Words, batch_rows
-from oddsmith.simulate.interpreter import Interpreter, State, Watcher, endless_game, flatten
-from oddsmith.simulate.kernel import (
-    DOUBT,
-    FIRST_LOOP,
-    MT_WORDS,
-    NEEDS_CAPACITY,
-    NEEDS_ORDER,
-    TOO_MANY_TURNS,
-    WIDTH,
-    philox,
-)
-from oddsmith.simulate.kernel.compiler import compiled
-from oddsmith.simulate.kernel.constants import Layout, labels_of
-from oddsmith.simulate.kernel.source import write_kernel
+from oddsmith.ir.batch import Batch, Words, batch_rows
+from oddsmith.ir.evaluate import ENDLESS_LOOP
+from oddsmith.ir.floats import word_of
+from oddsmith.ir.interpreter import Interpreter, NamedState, Watcher, endless_game
+from oddsmith.ir.layout import flatten
+from oddsmith.ir.values import in_trial
+from oddsmith.simulate import slowdown
+from oddsmith.simulate.kernel import Kernel, Output
+from oddsmith.simulate.recipe import Recipe, Shard
 from oddsmith.simulate.stream import LegacyStream, open_stream
-
-
-def _aligned(count: int) -> Words:
-    """Zeros that start where a vector does not straddle two cache lines."""
-    words = np.zeros(count + WIDTH, np.int64)
-    return words[-(words.ctypes.data // 8) % WIDTH :][:count]
 
 
 class _Walk(Watcher):
     def __init__(self) -> None:
-        self.states: list[State] = []
+        self.states: list[NamedState] = []
 
-    def turn_ended(self, turn: int, state: State) -> None:
+    def turn_ended(self, turn: int, state: NamedState) -> None:
         self.states.append(state)
 
 
 class Player:
-    """Plays one seed of one point. With `numpy-legacy`, only from trial 0 and only once."""
+    """Plays one seed of one point. With `numpy-legacy`, only from trial 0 and only once.
 
-    def __init__(self, recipe: Recipe, seed: int) -> None:
+    `is_scalar` asks for the scalar back end, which gives the same results.
+    """
+
+    def __init__(self, recipe: Recipe, seed: int, is_scalar: bool = False) -> None:
+        recipe = recipe.playable()
         self.recipe, self.seed = recipe, seed
-        self.interpreted = 0  # trials that the kernel left to the interpreter
-        self._is_legacy = recipe.rng == LEGACY_RNG
+        self.interpreted = 0  # trials that were left to the interpreter
+        self._is_scalar = is_scalar
         self._labels = labels_of(recipe.program, recipe.params)
-        self._source = write_kernel(recipe.program, self._is_legacy)
-        layout = Layout(self._source.slots, recipe.params, recipe.limits, self._labels)
-        if layout.unusable:
-            self._source = write_kernel(recipe.program, self._is_legacy, frozenset(layout.unusable))
-        self._kernel = compiled(self._source.text)
-        self._constants = np.array(layout.words, np.int64)
-        self._capacity = 64
-        self._work = _aligned(self._capacity * self._source.buffers * WIDTH)
-        self._yard = _aligned(self._source.yard_words)
-        self._keys = _aligned(len(keys := philox.keys_of(seed))).view(np.uint64)
-        self._keys[:] = keys
-        self._stream = _aligned(MT_WORDS + 1 if self._is_legacy else philox.RING_WORDS)
-        if self._is_legacy:
-            self._keep_twister(LegacyStream(seed))
+        self._columns = len(recipe.program.columns)
+        self._bailed_out: dict[int, int] = {}  # the statuses of the first few, by trial
+        self._warns_at: int | None = None  # the value of `interpreted` that is too many
+        self._kernel: Kernel | None = None
+        try:
+            self._kernel = Kernel(recipe, seed, self._labels, is_scalar)
+        except CannotCompileError as error:
+            slowdown.warn_of_no_kernel(recipe, error)
 
     @cached_property
     def _interpreter(self) -> Interpreter:
@@ -72,128 +58,89 @@ class Player:
 
     def outcomes(self, first: int, count: int) -> Iterator[Batch]:
         """Each batch is valid until the next is asked for."""
-        rows = batch_rows(self.recipe)
-        out = self._new_out(min(rows, count))
-        for start in range(first, first + count, rows):
-            size = min(rows, first + count - start)
-            self._play(start, size, out)
-            trials = range(start, start + size)
-            yield Batch(trials, out[1, :size], list(out[2:, :size]), self._labels)
+        self._warns_at = self.interpreted + int(count * slowdown.TOLERATED_SHARE) + 1
+        most = batch_rows(self.recipe.program)
+        output = Output.of(self._columns, min(most, count))
+        for start in range(first, first + count, most):
+            size = min(most, first + count - start)
+            self._play(start, size, output)
+            rows = output.rows[:, :size]
+            yield Batch(range(start, start + size), rows[1], list(rows[2:]), self._labels)
 
     def walks(self, first: int, count: int) -> Iterator[Batch]:
         """Each trial is played twice: first to learn how many rows its walk needs."""
-        rows = batch_rows(self.recipe)
-        for lengths in Player(self.recipe, self.seed).outcomes(first, count):
-            sizes = lengths.turn + 1
-            cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - 1) // rows)) + 1
-            for trials, lengths_ in zip(
-                np.split(lengths.trial, cuts), np.split(sizes, cuts), strict=True
-            ):
-                yield self._walk_batch(trials, lengths_)
+        most = batch_rows(self.recipe.program)
+        for outcomes in Player(self.recipe, self.seed, self._is_scalar).outcomes(first, count):
+            sizes = outcomes.turn + 1
+            cuts = np.flatnonzero(np.diff((np.cumsum(sizes) - 1) // most)) + 1
+            for part in zip(np.split(outcomes.trial, cuts), np.split(sizes, cuts), strict=True):
+                yield self._walk_batch(*part)
 
     def _walk_batch(self, trials: Words, sizes: Words) -> Batch:
-        total = int(sizes.sum())
-        starts = np.concatenate([[0], np.cumsum(sizes), np.full(WIDTH, total)])
-        walks = np.empty((len(self.recipe.program.columns), total + 1), np.int64)
-        self._play(int(trials[0]), len(trials), self._new_out(len(trials)), walks, starts)
-        turns = np.arange(total) - np.repeat(starts[: len(sizes)], sizes)
-        return Batch(np.repeat(trials, sizes), turns, list(walks[:, :total]), self._labels)
+        output, total = Output.of(self._columns, len(trials), sizes), int(sizes.sum())
+        assert output.walks is not None and output.walk_starts is not None
+        self._play(int(trials[0]), len(trials), output)
+        turns = np.arange(total) - np.repeat(output.walk_starts[: len(sizes)], sizes)
+        return Batch(np.repeat(trials, sizes), turns, list(output.walks[:, :total]), self._labels)
 
-    def _new_out(self, count: int) -> Words:
-        rows, places = len(self.recipe.program.columns) + 2, (count // WIDTH + 2) * WIDTH
-        return _aligned(rows * places).reshape(rows, places)
+    def _play(self, first: int, count: int, output: Output) -> None:
+        if (kernel := self._kernel) is None:
+            for index in range(count):
+                self._interpret(first, index, output)
+            return
+        start = 0
+        while start < count:
+            unsettled = kernel.play(first, start, count, output)
+            for index in unsettled:
+                if status := int(output.rows[0, index]):
+                    self._raise_if_past_limit(kernel, status, first + index)
+                    self._interpret_for(kernel, first, index, output)
+                    self._note_bail_out(kernel, status, first + index)
+            start = unsettled.stop
 
-    def _play(
-        self,
-        first: int,
-        count: int,
-        out: Words,
-        walks: Words | None = None,
-        starts: Words | None = None,
-    ) -> None:
-        limits, place = self.recipe.limits, 0
-        before = self._stream.copy()
-        while place < count:
-            stopped = self._kernel(
-                *(first, place, count, self._keys.ctypes.data, self._stream.ctypes.data),
-                *(self._constants.ctypes.data, self._work.ctypes.data, self._capacity),
-                *(out.ctypes.data, out.shape[1]),
-                *(
-                    (0, 0, 0)
-                    if walks is None or starts is None
-                    else (walks.ctypes.data, walks.shape[1], starts.ctypes.data)
-                ),
-                self._yard.ctypes.data if len(self._yard) and walks is None else 0,
-                *(
-                    min(limits.turns, self._source.safe_turns),
-                    limits.loop_steps,
-                    limits.list_length,
-                ),
-            )
-            if stopped == count:
-                return
-            if stopped == NEEDS_ORDER:
-                self._yard = self._yard[:0]
-                continue
-            if stopped == NEEDS_CAPACITY:
-                self._capacity *= 4
-                self._work = _aligned(4 * len(self._work))
-                self._stream[:] = before
-                continue
-            if self._is_legacy:  # the interpreter needs the generator as it was at a trial's start
-                self._check_status(int(out[0, stopped]), first + stopped)
-                self._stream[:] = before
-                doubted, place = range(place, stopped + 1), stopped + 1
-            else:
-                place = min(stopped + WIDTH, count)
-                doubted = range(stopped, place)
-            for at in doubted:
-                if self._is_legacy or self._check_status(int(out[0, at]), first + at):
-                    self._interpret(first, at, out, walks, starts)
-            before = self._stream.copy()
-
-    def _check_status(self, status: int, trial: int) -> bool:
-        """Raises if the trial passed a limit, and else says whether it is in doubt."""
-        if status <= DOUBT:
-            return status == DOUBT
-        limits = self.recipe.limits
-        if status == TOO_MANY_TURNS and limits.turns > self._source.safe_turns:
-            return True
-        error = endless_game(self.recipe.program, limits)
-        if status >= FIRST_LOOP:
-            error = limits.passed(
-                "loop_steps", self._source.loops[status - FIRST_LOOP], ENDLESS_LOOP
-            )
+    def _raise_if_past_limit(self, kernel: Kernel, status: int, trial: int) -> None:
+        """The interpreter would take long to reach the same limit."""
+        limits, site = self.recipe.limits, kernel.site_of(status)
+        if status == TOO_MANY_TURNS and limits.turns <= kernel.form.safe_turns:
+            error = endless_game(self.recipe.program, limits)
+        elif site is not None and site.cause is Cause.LOOP_LIMIT:
+            error = limits.passed("loop_steps", site.place, ENDLESS_LOOP)
+        else:
+            return
         raise in_trial(error, self.recipe.params, self.seed, trial)
 
-    def _interpret(
-        self, first: int, at: int, out: Words, walks: Words | None, starts: Words | None
-    ) -> None:
-        recipe, keeps_walk = self.recipe, walks is not None
-        interpreter, walk = self._interpreter, _Walk()
-        interpreter.watcher = walk if keeps_walk else None
-        if isinstance(legacy := interpreter.stream, LegacyStream):
-            words, position = self._stream[:MT_WORDS].astype(np.uint32), int(self._stream[MT_WORDS])
-            legacy.state.set_state(("MT19937", words, position, 0, 0.0))
+    def _note_bail_out(self, kernel: Kernel, status: int, trial: int) -> None:
+        if len(self._bailed_out) < slowdown.SAMPLE:
+            self._bailed_out[trial] = status
+        if self.interpreted == self._warns_at:
+            slowdown.warn_of_bail_outs(
+                self.recipe, kernel, self.seed, self._labels, self._bailed_out
+            )
+
+    def _interpret_for(self, kernel: Kernel, first: int, index: int, output: Output) -> None:
+        stream = self._interpreter.stream
+        if isinstance(stream, LegacyStream):
+            kernel.give_twister(stream)
+        self._interpret(first, index, output)
+        if isinstance(stream, LegacyStream):
+            kernel.take_twister(stream)
+
+    def _interpret(self, first: int, index: int, output: Output) -> None:
+        walks, starts, walk = output.walks, output.walk_starts, _Walk()
+        self._interpreter.watcher = None if walks is None else walk
         try:
-            turns, state = interpreter.play(first + at)
+            turns, state = self._interpreter.play(first + index)
         except GameError as error:
-            raise in_trial(error, recipe.params, self.seed, first + at) from None
+            raise in_trial(error, self.recipe.params, self.seed, first + index) from None
         self.interpreted += 1
-        if isinstance(legacy, LegacyStream):
-            self._keep_twister(legacy)
-        out[1:, at] = [turns, *self._words(state)]
+        output.rows[1:, index] = [turns, *self._words(state)]
         if walks is not None and starts is not None and len(walks):
-            walks[:, starts[at] : starts[at + 1]] = np.transpose(
+            walks[:, starts[index] : starts[index + 1]] = np.transpose(
                 list(map(self._words, walk.states))
             )
 
-    def _keep_twister(self, legacy: LegacyStream) -> None:
-        state = legacy.state.get_state(legacy=False)["state"]
-        self._stream[:] = [*state["key"], state["pos"]]
-
-    def _words(self, state: State) -> list[int]:
-        return [self._labels.index(x) if isinstance(x, str) else int(x) for x in flatten(state)]
+    def _words(self, state: NamedState) -> list[int]:
+        return [self._labels.index(x) if isinstance(x, str) else word_of(x) for x in flatten(state)]
 
 
 def play_shard(recipe: Recipe, shard: Shard) -> Iterator[Batch]:

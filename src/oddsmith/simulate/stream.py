@@ -1,23 +1,9 @@
 """The random streams, on stock NumPy. A seed keeps its rolls for ever, so these never change."""
 
-from typing import Protocol
-
 import numpy as np
 
-from oddsmith.language.program import Number
-
-
-class Stream(Protocol):
-    words: list[int]
-    """The 64-bit words taken since the list was last emptied, if they are being noted."""
-
-    def start(self, trial: int) -> None: ...
-
-    def below(self, n: int) -> int:
-        """floor(u * n)"""
-
-    def chance(self, p: Number) -> bool:
-        """u < p"""
+from oddsmith.ir.interpreter import Stream
+from oddsmith.ir.nodes import Number
 
 
 class TrialStream:
@@ -60,6 +46,9 @@ class LegacyStream:
 
     def start(self, trial: int) -> None:
         pass
+
+    def word(self) -> int:
+        return int(self.state.rand() * 2**53) << 11
 
     def below(self, n: int) -> int:
         return int(self.state.randint(0, n, dtype=np.int64))

@@ -1,1 +1,1 @@
-"""Results on disk: where each file lives, and how it is written and read."""
+"""Keeps the import path that `Results` had in version 1."""

@@ -11,11 +11,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.special import betaincc
 
-from oddsmith.language.program import Question
+from oddsmith.questions.question import Question
 from oddsmith.report.digits import counted
 from oddsmith.report.figures import marks, style
 from oddsmith.report.figures.style import EXACT, Chart, LeftOut
-from oddsmith.report.study import Row, Study, about, floats, is_probability, rows_of, select
+from oddsmith.report.study import Row, Study, about, floats, rows_of, select
 
 _MOST_SEEDS = 8  # side by side at each number of trials
 _MOST_PANELS = 3
@@ -25,6 +25,8 @@ _Estimates: TypeAlias = tuple[Question, pd.DataFrame, Row]  # by seed, and poole
 
 def charts(study: Study) -> Iterator[Chart | LeftOut]:
     experiment = study.experiment
+    if not study.games:
+        return
     if study.singles and len(experiment.trials) == len(experiment.seeds) == 1:
         yield LeftOut("Convergence and seeds", "there is one seed and one number of trials")
         return
@@ -38,7 +40,7 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
                 "it has no estimate to draw" if pooled["matched"] else "its condition never held"
             )
             yield LeftOut(what, reason)
-        elif is_probability(question) and pooled["estimate"] == 0:
+        elif question.is_chance and pooled["estimate"] == 0:
             yield LeftOut(what, "the event was never seen")
         elif frame["estimate"].nunique() == 1 and pooled["exact"] in (None, pooled["estimate"]):
             yield LeftOut(what, "every estimate is the same")
@@ -63,7 +65,9 @@ def _chart(study: Study, asked: list[_Estimates]) -> Chart:
         remarks.append(draw(axes, study, question, frame, pooled))
         if pooled["exact"] is not None and abs(pooled["exact"]) < 1e300:
             axes.axhline(pooled["exact"], color=EXACT, lw=1, label="exact", gid="exact", zorder=1.5)
-        style.number_axis(axes.yaxis, is_probability(question), most=5)
+        elif pooled["formula"] is not None and abs(pooled["formula"]) < 1e300:
+            axes.axhline(pooled["formula"], color=EXACT, lw=1, ls="--", label="formula", zorder=1.5)
+        style.number_axis(axes.yaxis, question.is_chance, most=5)
         title = marks.heading(study, question) if draw is drawers[0] else ""
         style.name_axes(axes, title, axes.get_xlabel(), marks.measure(study, question))
     style.add_legend(figure)
@@ -124,12 +128,13 @@ def _draw_seeds(
 def _expected_spread(
     study: Study, question: Question, pooled: Row, trials: float
 ) -> tuple[float, float] | None:
-    """Of estimates from so many trials: around the exact answer, or else the pooled estimate."""
-    centre = pooled["estimate"] if pooled["exact"] is None else pooled["exact"]
+    """The expected spread of estimates, around the truth or else the pooled estimate."""
+    truth = pooled["formula"] if pooled["exact"] is None and pooled["agrees"] else pooled["exact"]
+    centre = pooled["estimate"] if truth is None else truth
     share, tail = trials / pooled["trials"], (1 - study.experiment.confidence) / 2
     if centre is None or not 0 < (pooled["std_error"] or 0) < 1e300:
         return None
-    if is_probability(question):
+    if question.is_chance:
         games = max(1, round(pooled["matched"] * share))
         low, high = _binomial_quantiles([tail, 1 - tail], games, min(1, max(0, centre)))
         return low / games, high / games

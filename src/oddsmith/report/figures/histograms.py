@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from oddsmith.language.program import Question
-from oddsmith.report.digits import counted, number, percent
+from oddsmith.questions.question import Question
+from oddsmith.report.digits import number, percent
 from oddsmith.report.figures import style
+from oddsmith.report.figures.marks import measure
 from oddsmith.report.figures.style import EXACT, MARKED, SIMULATED, SIMULATED_FILL, Chart
 from oddsmith.report.figures.thresholds import mark_thresholds, thresholds_on
 from oddsmith.report.study import Floats, Study, floats, is_false, is_numeric, likelihood
@@ -23,7 +24,7 @@ _RARE = 1e-12  # the solver cuts an endless tail among values rarer than this
 
 
 @dataclass(frozen=True)
-class Histogram:
+class Bars:
     question: Question
     values: Floats
     frame: pd.DataFrame
@@ -35,7 +36,7 @@ class Histogram:
         return self.question.value_names[0]
 
     def exact_moments(self) -> tuple[float, float] | None:
-        """Nothing if they hang on where a tail was cut: the true ones may be infinite."""
+        """None if they depend on where a tail was cut, as the true ones may be infinite."""
         chances = floats(self.frame, "exact")
         found = self.moments(chances)
         if found is None or (self.frame["exact_method"] == "fraction").all():
@@ -52,23 +53,23 @@ class Histogram:
         return mean, math.sqrt(np.average((self.values - mean) ** 2, weights=chances))
 
 
-def histogram_of(question: Question, frame: pd.DataFrame) -> Histogram | None:
-    """Nothing unless the rows are of one number, whose values suit a number line."""
+def histogram_of(question: Question, frame: pd.DataFrame) -> Bars | None:
+    """None unless the rows are of one number, whose values suit a number line."""
     name = question.value_names[0]
     if question.by or len(question.columns) > 1 or not is_numeric(frame[name]):
         return None
     frame = frame.sort_values(name)
     values, chances = floats(frame, name), likelihood(frame)
-    if len(values) <= 12 and np.ptp(values) > MOST_BARS * _step(values):
+    if len(values) <= 12 and np.ptp(values) > MOST_BARS * grid_step(values):
         return None
     kept = values
     if len(values) > 30:
         chances = np.maximum(chances, np.nan_to_num(floats(frame, "estimate")))
         kept = values[(chances.cumsum() > _TAIL) & (chances[::-1].cumsum()[::-1] > _TAIL)]
-    return Histogram(question, values, frame, float(kept[0]), float(kept[-1]))
+    return Bars(question, values, frame, float(kept[0]), float(kept[-1]))
 
 
-def _step(values: Floats) -> float:
+def grid_step(values: Floats) -> float:
     """The spacing of a grid that has all the sorted values on it, or else of a fine one."""
     gaps = np.diff(values)
     if (values == values.round()).all():
@@ -81,21 +82,21 @@ def _step(values: Floats) -> float:
     return least / parts
 
 
-def _round_up(size: float) -> int:
+def round_up(size: float) -> int:
     """To 1, 2 or 5 times a power of ten."""
     power: int = 10 ** math.floor(math.log10(size))
     return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= size)
 
 
-def like_groups(histograms: list[Histogram]) -> list[list[Histogram]]:
+def like_groups(histograms: list[Bars]) -> list[list[Bars]]:
     """Those that cover much the same values go together, to be drawn on one scale."""
-    groups: list[list[Histogram]] = []
+    groups: list[list[Bars]] = []
     for new in histograms:
         for group in groups:
             first = group[0]
             shared = min(first.high, new.high) - max(first.low, new.low)
             whole = max(first.high, new.high) - min(first.low, new.low)
-            alike = math.isclose(_step(first.values), _step(new.values))
+            alike = math.isclose(grid_step(first.values), grid_step(new.values))
             if len(group) < _MOST_PANELS and alike and shared >= 0.6 * whole:
                 group.append(new)
                 break
@@ -104,11 +105,11 @@ def like_groups(histograms: list[Histogram]) -> list[list[Histogram]]:
     return groups
 
 
-def chart(study: Study, group: list[Histogram]) -> Chart:
+def chart(study: Study, group: list[Bars]) -> Chart:
     low, high = min(h.low for h in group), max(h.high for h in group)
-    step = _step(np.unique(np.concatenate([histogram.values for histogram in group])))
+    step = grid_step(np.unique(np.concatenate([histogram.values for histogram in group])))
     places = round((high - low) / step) + 1
-    per_bar = 1 if places <= MOST_BARS else _round_up(places / _MOST_BINS)
+    per_bar = 1 if places <= MOST_BARS else round_up(places / _MOST_BINS)
     edges = low - step / 2 + step * per_bar * np.arange(-(-places // per_bar) + 1, dtype=np.float64)
     figure, panels = style.panels(len(group), 1.3 + 2.2 * len(group), shared=True)
     spreads = []
@@ -116,9 +117,12 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
         _draw_bars(axes, histogram, edges)
         spreads.append(_draw_moments(axes, histogram))
         axes.tick_params(labelbottom=True)
-        style.name_axes(axes, histogram.question.name, histogram.name, "probability")
+        style.name_axes(
+            axes, histogram.question.name, histogram.name, measure(study, histogram.question)
+        )
     for axes, histogram in zip(panels, group, strict=True):
-        thresholds = thresholds_on(study, histogram.question.values[0])
+        question = histogram.question
+        thresholds = [] if question.counts_turns else thresholds_on(study, question.values[0])
         mark_thresholds(axes, thresholds, histogram.name, bars=(low, step))
     panels[0].set_ylim(0, panels[0].get_ylim()[1] * 1.24)
     is_whole = bool(step == round(step) and low == round(low))
@@ -130,8 +134,7 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
             panels[0].set_xticks(middles)
     style.add_legend(figure)
     asked = " and ".join(study.asked(histogram.question) for histogram in group)
-    games = counted(study.games, "game")
-    caption = f"{asked}{study.where}, from {games}{', on one scale' if group[1:] else ''}."
+    caption = f"{asked}{study.where}{study.source()}{', on one scale' if group[1:] else ''}."
     caption += "".join(spreads)
     if per_bar > 1:
         caption += f" Each bar covers a range {number(step * per_bar)} wide."
@@ -143,7 +146,7 @@ def chart(study: Study, group: list[Histogram]) -> Chart:
     return Chart(f"distribution-{group[0].question.name}", figure, caption)
 
 
-def _draw_bars(axes: Axes, histogram: Histogram, edges: Floats) -> None:
+def _draw_bars(axes: Axes, histogram: Bars, edges: Floats) -> None:
     def binned(weights: Floats) -> Floats:
         bars = np.searchsorted(edges, histogram.values, side="right")
         return np.bincount(bars, np.nan_to_num(weights), len(edges) + 1)[1:-1].astype(np.float64)
@@ -179,8 +182,8 @@ def _draw_bars(axes: Axes, histogram: Histogram, edges: Floats) -> None:
     axes.autoscale_view()
 
 
-def _draw_moments(axes: Axes, histogram: Histogram) -> str:
-    """A bar over the top, one standard deviation either side of the mean. Gives it in words."""
+def _draw_moments(axes: Axes, histogram: Bars) -> str:
+    """Mark the mean and one standard deviation either side, and return words for the caption."""
     exact = histogram.exact_moments()
     moments = exact or histogram.moments(floats(histogram.frame, "estimate"))
     if moments is None:

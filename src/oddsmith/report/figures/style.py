@@ -1,7 +1,10 @@
 """The one style of all figures. Simulated values are blue and filled; exact ones are black."""
 
 import io
+import math
+import re
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
-import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -17,7 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from oddsmith.report.digits import amount
-from oddsmith.report.study import clip
+from oddsmith.report.study import LONGEST_ROW_NAME, clip
 
 # The Okabe-Ito palette, which readers with any common colour blindness can tell apart.
 SIMULATED = "#0072b2"
@@ -25,6 +28,8 @@ SIMULATED_FILL = "#8fc1e3"
 EXACT = "#1a1a1a"
 MARKED = "#d55e00"
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+COLOURS = (*SERIES, EXACT, "#8c6d31")
+MARKERS = "os^Dv<>P"  # one for each colour
 QUIET = "#5f6670"
 BAND = "#e3e5e8"
 
@@ -33,6 +38,7 @@ WIDE = 6.8
 _DOTS_PER_INCH = 160
 _LEGEND_CHARACTERS = 15  # that fit in an inch
 
+_DRAWING = threading.RLock()
 _SETTINGS: dict[str, Any] = {
     "font.size": 9.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -81,8 +87,11 @@ class LeftOut:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Figures are made and saved inside this, so that no matplotlibrc changes them."""
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+    """Figures are made and saved inside this, so that no matplotlibrc changes them.
+
+    Matplotlib's settings belong to the whole process, so one thread draws at a time.
+    """
+    with _DRAWING, matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # The SVG keeps such a character as text, for the browser's fonts to draw.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
@@ -119,14 +128,20 @@ def add_legend(figure: Figure) -> None:
         for artist in axes.get_legend_handles_labels()[0]
     }
     entries = dict(sorted(entries.items(), key=lambda entry: not entry[0].startswith("simulated")))
+    legend_of(figure, list(entries), list(entries.values()))
+
+
+def legend_of(figure: Figure, labels: list[str], keys: Sequence[Artist]) -> None:
+    """A legend under the panels, in as many columns as fit. It reads row by row."""
     room = figure.get_figwidth() * _LEGEND_CHARACTERS
-    columns = len(entries)
+    columns = len(labels)
     while columns > 1 and room < sum(
-        7 + max(map(len, part)) for part in np.array_split(list(entries), columns)
+        7 + max(map(len, part)) for part in (labels[at::columns] for at in range(columns))
     ):
         columns -= 1
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+    if order := [at for first in range(columns) for at in range(first, len(labels), columns)]:
+        keys, labels = [keys[at] for at in order], [labels[at] for at in order]
+        figure.legend(keys, labels, loc="outside lower center", ncols=columns)
 
 
 class _Ticks(Formatter):
@@ -154,21 +169,30 @@ def tick_count(low: float, high: float) -> int:
     return max(2, min(8, 54 // (longest + 3)))
 
 
-def log_axis(axis: Axis) -> None:
+def log_axis(axis: Axis, as_percent: bool = False) -> None:
     (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
     axis.set_major_locator(LogLocator(numticks=6))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(_Ticks(as_percent=False)))
+    label, most = _Ticks(as_percent), 1 if as_percent else math.inf  # The margin can pass 100%.
+    axis.set_major_formatter(FuncFormatter(lambda x, at: label(x, at) if x <= most else ""))
 
 
-def label_axis(axis: Axis, labels: Sequence[str], most: int = 20) -> None:
-    """Names the positions 0, 1, ..., or every few of them."""
+def label_axis(axis: Axis, labels: Sequence[str], most: int = 20, room: float = 4.1) -> None:
+    """Names the positions 0, 1, ..., or every few of them, along `room` inches."""
+    is_foot = axis is axis.axes.xaxis
+    fitting = max(1, int(12 * room / (max(map(len, labels)) + 0.5)))
+    if is_foot and fitting >= 6 and all(_is_number(label) for label in labels):
+        most = min(most, fitting)  # A reader can tell the numbers that lie between.
     places = range(0, len(labels), -(-len(labels) // most))
-    shown = [clip(labels[place], 22) for place in places]
-    if axis is axis.axes.xaxis and (max(map(len, shown)) + 0.5) * len(shown) > 50:
+    shown = [clip(labels[place], 22 if is_foot else LONGEST_ROW_NAME) for place in places]
+    if is_foot and len(shown) > fitting:
         axis.set_ticks(places, shown, rotation=45, ha="right", rotation_mode="anchor")
     else:
         axis.set_ticks(places, shown)
+
+
+def _is_number(label: str) -> bool:
+    return re.fullmatch(r"[-−]?[\d.,]+", label) is not None
 
 
 def saved(figure: Figure) -> dict[str, bytes]:

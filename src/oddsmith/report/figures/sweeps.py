@@ -1,94 +1,143 @@
-"""Each single-number answer against the swept params."""
+"""Each single-number answer across the variants and the sweep. Every point is drawn or named."""
 
 from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
-from oddsmith.language.program import Question
-from oddsmith.report.digits import counted
-from oddsmith.report.figures import marks, style
+from oddsmith.report.figures import families, heat_maps, marks, style
+from oddsmith.report.figures.points import Points, unanswered
 from oddsmith.report.figures.style import Chart, LeftOut
-from oddsmith.report.study import Floats, Study, floats, rows_of, select
+from oddsmith.report.study import Floats, Study, floats, is_numeric
 
 _MOST_PANELS = 4
+_MOST_BARS = 240
+_MOST_COLUMNS = 20  # of a grid of variants
 
 
 def charts(study: Study) -> Iterator[Chart | LeftOut]:
-    swept = study.experiment.swept
-    for question in study.singles if swept else []:
-        frame, what = study.answers(question), f"{question.name} over the sweep"
-        if not marks.has_values(frame):
+    for question in study.singles if study.experiment.swept else []:
+        what = f"{question.name} over the {'sweep' if study.sweep else 'variants'}"
+        if not marks.has_values(study.answers(question)):
             yield LeftOut(what, "it has no answer to draw at any point")
-        elif _is_flat(frame):
+            continue
+        points = Points.of(study, question)
+        if not points.columns:
             yield LeftOut(what, "it would look the same at every point")
-        elif len(swept) == 2 and _is_grid(frame, swept):
-            yield _heat_map(study, question, frame)
+        elif points.variants:
+            yield from _with_variants(points)
         else:
-            yield _curves(study, question, frame)
+            yield from _without_variants(points)
+        yield from unanswered(study, question)
 
 
-def _is_flat(frame: pd.DataFrame) -> bool:
-    exact = floats(frame, "exact")
-    known = exact[~np.isnan(exact)]
-    if not np.allclose(known, known[:1], rtol=1e-9, atol=0):
+def _longest(points: Points) -> str:
+    """The param that suits the horizontal axis best."""
+    frame = points.frame
+    lengths = {name: frame[name].nunique() + 2 * is_numeric(frame[name]) for name in points.params}
+    return max(lengths, key=lengths.__getitem__)
+
+
+def _slices(points: Points) -> dict[str, Points]:
+    """For each param, its points with the others at the baseline, if there are several."""
+    slices = {param: points.along(param) for param in points.params}
+    return {param: part for param, part in slices.items() if part.count([param]) > 1}
+
+
+def _covers(slices: dict[str, Points], points: Points) -> bool:
+    return len({at for part in slices.values() for at in part.frame.index}) == len(points.frame)
+
+
+def _is_scattered(points: Points, across: str) -> bool:
+    """Whether most lines against that param would have a single point."""
+    return len(points.frame) < 1.5 * points.count(points.besides(across))
+
+
+def _without_variants(points: Points) -> Iterator[Chart | LeftOut]:
+    name, across, slices = f"sweep-{points.question.name}", _longest(points), _slices(points)
+    if points.columns == [across] and _suits_bars(points, across):
+        yield from families.bars(points, name)
+    elif _covers(slices, points):
+        yield from _curves(points, slices, name)
+    elif _is_scattered(points, across):
+        yield from families.bars(points, name)
+    elif _is_grid(points):
+        yield from families.grids(points, [across], points.besides(across), name)
+    elif families.line_columns(points, across) or not slices:
+        yield from families.against(points, across, name)
+    else:
+        yield from _curves(points, slices, name)
+        yield from families.against(points, across, f"{name}-all")
+
+
+def _suits_bars(points: Points, param: str) -> bool:
+    """Labels do, unless they are very many or their chances need a logarithmic scale."""
+    frame = points.frame
+    is_rare = marks.has_rare_tail(points.question, floats(frame, "exact"))
+    return not (is_numeric(frame[param]) or is_rare or len(frame) > _MOST_BARS)
+
+
+def _is_grid(points: Points) -> bool:
+    """Whether two params fill much of a heat map, as those of a union may not."""
+    if len(points.columns) != 2 or not heat_maps.fits(points.frame, points.columns):
         return False
-    return len(known) == len(exact) or frame["estimate"].nunique(dropna=False) == 1
+    across, up = (points.count([name]) for name in points.columns)
+    return len(points.frame) >= max(across + up, 0.6 * across * up)
 
 
-def _is_grid(frame: pd.DataFrame, swept: list[str]) -> bool:
-    """Whether both params matter and the points fill much of a heat map, as a union may not."""
-    across, up = (frame[name].nunique() for name in swept)
-    if any(all(_is_flat(rows) for _, rows in frame.groupby(name)) for name in swept):
-        return False
-    return marks.fits_heat_map(frame, swept) and len(frame) >= max(across + up, 0.4 * across * up)
+def _with_variants(points: Points) -> Iterator[Chart | LeftOut]:
+    name = f"sweep-{points.question.name}"
+    if points.params:
+        across, slices = _longest(points), _slices(points)
+        is_covered = _covers(slices, points)
+        if not is_covered and _is_scattered(points, across):
+            yield from families.bars(points, name)
+        elif not is_covered and families.line_columns(points, across):
+            yield from families.against(points, across, name)
+        else:
+            for param, part in slices.items():
+                yield from families.against(part, param, name + f"-{param}" * (len(slices) > 1))
+            if not is_covered:
+                yield from families.against(points, across, f"{name}-all")
+    if not points.params or len(points.variants) > 1:
+        yield from _side_by_side(points.along())
 
 
-def _heat_map(study: Study, question: Question, frame: pd.DataFrame) -> Chart:
-    across, up = sorted(study.experiment.swept, key=lambda name: -frame[name].nunique())
-    figure, remark = marks.heat_map(study, question, frame, across, up)
-    games = counted(study.games, "game")
-    caption = f"{study.asked(question)} by {across} and {up}, from {games} a cell. {remark}"
-    return Chart(f"sweep-{question.name}", figure, caption)
+def _side_by_side(points: Points) -> Iterator[Chart | LeftOut]:
+    """Bars for one set of variants, and a grid for more, with the second set along its foot."""
+    name, sets = f"variants-{points.question.name}", points.variants
+    narrow = [one for one in (*sets[1:], sets[0]) if points.count([one]) <= _MOST_COLUMNS]
+    if points.frame.empty:
+        return
+    if len(sets) == 1:
+        yield from families.bars(points, name)
+    elif narrow:
+        yield from families.grids(points, narrow[:1], points.besides(narrow[0]), name)
+    else:
+        for part in points.parts(sets[1:2], _MOST_COLUMNS):
+            if isinstance(part, LeftOut):
+                yield part
+            else:
+                yield from families.grids(part, sets[1:2], points.besides(sets[1]), name)
 
 
-def _curves(study: Study, question: Question, frame: pd.DataFrame) -> Chart:
+def _curves(points: Points, slices: dict[str, Points], name: str) -> Iterator[Chart]:
     """A panel for each param, with the others at the baseline."""
-    swept = study.experiment.swept
-    slices = {
-        name: select(frame, {other: study.baseline[other] for other in swept if other != name})
-        for name in swept
-    }
-    slices = {
-        name: rows for name, rows in slices.items() if marks.has_values(rows) and len(rows) > 1
-    }
-    remarks = [" The other params stay at the baseline."] if swept[1:] else []
-    flat = [name for name, rows in slices.items() if _is_flat(rows)]
-    if 0 < len(flat) < len(slices):
-        slices = {name: rows for name, rows in slices.items() if name not in flat}
-        remarks.append(f" There, the answer does not change with {', '.join(flat)}.")
-    if not slices:
-        name = ", ".join(swept)
-        labels = [", ".join(study.label(n, row[n]) for n in swept) for row in rows_of(frame)]
-        slices, remarks = {name: frame.assign(**{name: labels})}, []
-    if rest := list(slices)[_MOST_PANELS:]:
-        remarks.append(f" For {', '.join(rest)}, see the table.")
-    names = list(slices)[:_MOST_PANELS]
-    figure, panels = style.panels(len(names), 1.3 + 2.1 * len(names))
-    for axes, name in zip(panels, names, strict=True):
-        places, remark = marks.draw_curve(axes, study, question, slices[name], name)
-        remarks.append(remark)
-        _mark_baseline(axes, study, slices[name], places)
-        title = marks.heading(study, question) if axes is panels[0] else ""
-        style.name_axes(axes, title, name, marks.measure(study, question))
-    style.add_legend(figure)
-    games = counted(study.games, "game")
-    caption = f"{study.asked(question)} against {', '.join(names)}, from {games} a point."
-    return Chart(f"sweep-{question.name}", figure, caption + "".join(dict.fromkeys(remarks)))
+    study, question, params = points.study, points.question, list(slices)
+    for first in range(0, len(params), _MOST_PANELS):
+        shown = params[first : first + _MOST_PANELS]
+        figure, panels = style.panels(len(shown), 1.3 + 2.1 * len(shown))
+        remarks = [" The other params stay at the baseline."] * (len(points.columns) > 1)
+        for axes, param in zip(panels, shown, strict=True):
+            places, remark = marks.draw_curve(axes, study, question, slices[param].frame, param)
+            remarks.append(remark)
+            _mark_baseline(axes, slices[param], param, places)
+            title = marks.heading(study, question) if axes is panels[0] else ""
+            style.name_axes(axes, title, param, marks.measure(study, question))
+        style.add_legend(figure)
+        how, remark = f"against {families.listed(shown)}", "".join(dict.fromkeys(remarks))
+        yield Chart(name, figure, points.caption(how, " a point", remark))
 
 
-def _mark_baseline(axes: Axes, study: Study, frame: pd.DataFrame, places: Floats) -> None:
-    for place, row in zip(places, rows_of(frame[study.experiment.swept]), strict=True):
-        if study.is_baseline(row):
-            axes.axvline(place, color=style.BAND, lw=5, zorder=0, label="baseline", gid="baseline")
+def _mark_baseline(axes: Axes, points: Points, param: str, places: Floats) -> None:
+    for place in places[(points.frame[param] == points.study.baseline[param]).to_numpy()]:
+        axes.axvline(place, color=style.BAND, lw=5, zorder=0, label="baseline", gid="baseline")

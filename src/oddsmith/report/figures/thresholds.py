@@ -8,9 +8,9 @@ from fractions import Fraction
 from matplotlib.axes import Axes
 
 from oddsmith.errors import GameError
-from oddsmith.experiment.values import to_float
-from oddsmith.language.evaluate import constant
-from oddsmith.language.program import Expr, Op
+from oddsmith.ir.evaluate import constant
+from oddsmith.ir.nodes import Expr, Op
+from oddsmith.ir.values import to_float
 from oddsmith.report.digits import number
 from oddsmith.report.figures.style import MARKED
 from oddsmith.report.study import Study, clip
@@ -39,7 +39,7 @@ def thresholds_on(study: Study, plotted: Expr) -> list[Threshold]:
     """At the baseline. `2 * won > games` is a threshold on `won`, and a chain gives two."""
     found = []
     for question in study.singles:
-        if question.kind != "probability":
+        if not question.is_event:
             continue
         for test in _comparisons(question.values[0]):
             line = _linear(study, Op(test.type, "-", test.args), plotted)
@@ -61,6 +61,10 @@ def _linear(study: Study, expr: Expr, plotted: Expr) -> tuple[Fraction, Fraction
     """The slope and offset of the expression, if it is a straight line in the plotted value."""
     if expr == plotted:
         return Fraction(1), Fraction(0)
+    if isinstance(plotted, Op) and plotted.name == "float":
+        return _linear(study, expr, plotted.args[0])
+    if isinstance(expr, Op) and expr.name == "float" and expr.reads:
+        return _linear(study, expr.args[0], plotted)
     if expr.is_constant:
         experiment = study.experiment
         try:
@@ -81,19 +85,24 @@ def _linear(study: Study, expr: Expr, plotted: Expr) -> tuple[Fraction, Fraction
 
 
 def mark_thresholds(
-    axes: Axes, thresholds: list[Threshold], name: str, bars: tuple[float, float] | None = None
+    axes: Axes,
+    thresholds: list[Threshold],
+    name: str,
+    bars: tuple[float, float] | None = None,
+    is_upright: bool = False,
 ) -> None:
-    """Level lines or, given the first of some bars and their step, upright ones between them.
+    """Draw horizontal lines, or vertical ones between bars if `bars` gives their start and step.
 
-    Those far outside the plot are left off, as they would squeeze it flat.
+    With `is_upright` they are vertical, at their own values. Those far outside the plot are left
+    off, as they would squeeze it flat.
     """
-    low, high = axes.get_xlim() if bars else axes.get_ylim()
+    low, high = axes.get_xlim() if bars or is_upright else axes.get_ylim()
     for threshold, dashes in zip(thresholds, _DASHES, strict=False):
         value = threshold.value
         if low - (high - low) / 2 <= value <= high + (high - low) / 2:
             test = f"{clip(name, 20)} {_SIGNS[threshold.comparison]} {number(value, 6)}"
             question = threshold.question.lstrip("_")  # or Matplotlib's legend would skip it
-            (axes.axvline if bars else axes.axhline)(
+            (axes.axvline if bars or is_upright else axes.axhline)(
                 threshold.edge(*bars) if bars else value,
                 0,
                 0.84 if bars else 1,  # a histogram has its mean and spread along the top

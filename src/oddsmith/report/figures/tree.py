@@ -6,16 +6,18 @@ from fractions import Fraction
 from matplotlib.axes import Axes
 
 from oddsmith.errors import GameError
-from oddsmith.language.evaluate import Evaluator
-from oddsmith.language.program import TRUE, Question
-from oddsmith.language.types import show
+from oddsmith.ir.evaluate import Evaluator
+from oddsmith.ir.nodes import TRUE
+from oddsmith.ir.types import show
+from oddsmith.questions.question import Question
 from oddsmith.report.digits import percent
 from oddsmith.report.figures import style
 from oddsmith.report.figures.style import EXACT, MARKED, QUIET, Chart, LeftOut
-from oddsmith.report.paths import Node, probability_tree
+from oddsmith.report.paths import Branch, probability_tree
 from oddsmith.report.study import Study, clip
 
 _MOST_LINES = 3  # in a box
+_LONGEST_SUM = 40
 _CHARACTERS = 80  # across the levels
 
 
@@ -23,11 +25,12 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     root = probability_tree(study.experiment)
     if root is None:
         return
-    event = next((q for q in study.singles if q.kind == "probability" and q.given == TRUE), None)
+    events = (q for q in study.singles if q.is_event and q.given == TRUE and not q.histories)
+    event = next(events, None)
     leaves, depth = root.leaves, root.depth
     marked = [leaf for leaf in leaves if event and _holds(study, event, leaf)]
     lines = min(_MOST_LINES, max(len(_changes(*pair)) for pair in _branches(root)))
-    height = 0.9 + (0.26 + 0.14 * lines) * max(len(leaves), 5)
+    height = 0.9 + (0.26 + 0.14 * lines) * max(len(leaves), 5) + 0.4 * bool(marked)
     figure, (axes,) = style.panels(height=height, width=style.WIDE)
     width = _CHARACTERS // (depth + 1) - 3
     heights = _heights(root)
@@ -68,16 +71,27 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     if event and marked:
         chance_of_event = sum((leaf.chance for leaf in marked), Fraction(0))
         caption += f" The paths in bold make up {event.name}: {_chance(chance_of_event)} in all."
+        total = _sum_text(event.name, [leaf.chance for leaf in marked])
+        figure.supxlabel(total, size=9.5, weight="bold", color=MARKED, gid="sum")
     yield Chart("tree", figure, caption)
 
 
-def _branches(node: Node) -> Iterator[tuple[Node, Node]]:
+def _sum_text(name: str, chances: list[Fraction]) -> str:
+    """As in "win = 1/6 + 5/36 + 25/216 = 91/216 = 42.13%", without terms that would not fit."""
+    total, terms = sum(chances, Fraction(0)), " + ".join(map(_chance, chances))
+    if len(terms) > _LONGEST_SUM:
+        terms = f"the sum of the {len(chances)} paths in bold"
+    steps = [terms] * (len(chances) > 1) + [str(total)] * (len(str(total)) <= 15) + [percent(total)]
+    return " = ".join([clip(name, 16), *steps])
+
+
+def _branches(node: Branch) -> Iterator[tuple[Branch, Branch]]:
     for child in node.children:
         yield node, child
         yield from _branches(child)
 
 
-def _heights(root: Node) -> dict[int, float]:
+def _heights(root: Branch) -> dict[int, float]:
     """Leaves take a row each, from 0 downwards, and a node sits midway between its children."""
     heights = {id(leaf): float(-row) for row, leaf in enumerate(root.leaves)}
     for node in [*(child for _, child in reversed(list(_branches(root)))), root]:
@@ -86,7 +100,7 @@ def _heights(root: Node) -> dict[int, float]:
     return heights
 
 
-def _changes(parent: Node, child: Node) -> list[str]:
+def _changes(parent: Branch, child: Branch) -> list[str]:
     """The variables that tell the branch from its siblings, or else those that it changes."""
     state = child.state
     names = [n for n in state if any(other.state[n] != state[n] for other in parent.children)]
@@ -114,7 +128,7 @@ def _box(axes: Axes, x: float, y: float, text: str, is_marked: bool) -> None:
     axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame, gid="state")
 
 
-def _holds(study: Study, event: Question, leaf: Node) -> bool:
+def _holds(study: Study, event: Question, leaf: Branch) -> bool:
     values = {"turns": leaf.turns} | leaf.state
     slots = {name: slot for slot, name in enumerate(values)}
     evaluator = Evaluator(study.experiment.baseline, study.experiment.limits, slots, exact=True)

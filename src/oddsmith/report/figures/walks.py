@@ -3,85 +3,65 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
 
-from oddsmith.language.program import Var
-from oddsmith.language.types import BOOLEAN, LABEL, WHOLE
+from oddsmith.ir.batch import Words
+from oddsmith.ir.nodes import Var
+from oddsmith.ir.types import BOOLEAN, FRACTION, LABEL, REAL, WHOLE
 from oddsmith.report.digits import counted
-from oddsmith.report.figures import style
+from oddsmith.report.figures import heat_maps, style
 from oddsmith.report.figures.style import Chart, LeftOut
 from oddsmith.report.figures.thresholds import mark_thresholds, thresholds_on
-from oddsmith.report.study import Study, clip, floats, value_text
+from oddsmith.report.kept_walks import KeptWalks
+from oddsmith.report.study import Floats, Study, clip, value_text
 
 MOST_LINES = 250
-_ENOUGH_WALKS = 10_000
-_ENOUGH_ROWS = 3_000_000
-_MOST_TURNS = 400  # longer walks are sampled at this many
 _MOST_FIGURES = 4
-
-
-class _Walks:
-    """The baseline's walks, as a matrix of rows: one for each walk and plotted turn."""
-
-    def __init__(self, study: Study) -> None:
-        experiment = study.experiment
-        frames: list[pd.DataFrame] = []
-        each = min(experiment.keep_walks, experiment.trials[-1])
-        for seed in experiment.seeds[: -(-_ENOUGH_WALKS // each)]:
-            if sum(map(len, frames)) < _ENOUGH_ROWS:
-                frames.append(study.results.walks(seed=seed))
-        self.frame = pd.concat(frames, ignore_index=True)
-        starts = np.flatnonzero(self.frame["turn"].to_numpy() == 0)
-        self.lengths = np.diff(starts, append=len(self.frame)) - 1
-        self.last = int(self.lengths.max())
-        usual = int(np.quantile(self.lengths, 0.99, method="higher"))
-        if usual > 0 and self.last > 1.2 * usual:
-            self.last = usual
-        self.turns = np.unique(np.linspace(0, self.last, _MOST_TURNS).round().astype(np.int64))
-        self.rows = starts[:, None] + np.minimum(self.turns, self.lengths[:, None])
-        self.count = len(starts)
-
-    def moves(self, column: str, after: int) -> bool:
-        """Whether the value changes, in any game, later than that turn."""
-        cells = self.frame[column]
-        return bool(((cells != cells.shift()) & (self.frame["turn"] > after)).any())
-
-    def remarks(self) -> str:
-        remarks = ""
-        if self.lengths.min() < self.last:
-            remarks += " A game that has ended counts with its last value."
-        if longer := int((self.lengths > self.last).sum()):
-            remarks += f" The plot stops at turn {self.last:,}, cutting {counted(longer, 'game')}."
-        return remarks
+_FEW_VALUES = 3  # Lines among so few whole numbers would only form a net.
+_MOST_VALUES = 60  # of a label
+_SKEW = 30
+_SHARE = "share of simulated games"
 
 
 def charts(study: Study) -> Iterator[Chart | LeftOut]:
     experiment = study.experiment
     program = experiment.game(experiment.baseline).program
-    if program.turn is None:
+    if program.turn is None or not study.games:
         return
     if not experiment.keep_walks:
         yield LeftOut("The walks", "keep_walks is 0")
         return
-    walks = _Walks(study)
+    walks = KeptWalks(study.results)
     asked = {name for question in study.questions.values() for name in question.reads}
     parts = sorted(program.state, key=lambda part: part.var.name not in asked)
-    columns = [name for part in parts for name in part.columns]
+    columns = [name for part in parts for name in part.values]
     moving = [n for n in columns if walks.moves(n, 1)] or [n for n in columns if walks.moves(n, 0)]
-    shown = [name for name in moving if program.columns[name] in (WHOLE, LABEL)] or moving
-    if not shown:
+    if not moving:
         yield LeftOut("The walks", "no turn changed the state in the kept games")
-    for name in shown[:_MOST_FIGURES]:
-        has_height = program.columns[name] == WHOLE and walks.frame[name].nunique() > 2
-        yield (_lines if has_height else _shares)(study, walks, name)
-    if rest := shown[_MOST_FIGURES:]:
+        return
+    booleans = [name for name in moving if walks.types[name] == BOOLEAN]
+    others = [name for name in moving if name not in booleans]
+    sample = walks.sample(others[:_MOST_FIGURES] + booleans[: len(style.COLOURS)])
+    for name in others[:_MOST_FIGURES]:
+        has_height = walks.types[name] in (WHOLE, FRACTION, REAL) and walks.has_many_values(name)
+        has_height &= (
+            walks.types[name] != WHOLE
+            or int(sample[name].max()) - int(sample[name].min()) >= _FEW_VALUES
+        )
+        yield (_lines if has_height else _shares)(study, walks, name, sample[name])
+    if booleans:
+        yield _truths(study, walks, {name: sample[name] for name in booleans if name in sample})
+    if rest := [name for name in moving if name not in sample]:
         what = f"The walks of {clip(', '.join(rest), 80)}"
-        yield LeftOut(what, f"only {_MOST_FIGURES} variables are drawn")
+        room = f"{_MOST_FIGURES} variables and {len(style.COLOURS)} booleans"
+        yield LeftOut(what, f"only {room} are drawn")
 
 
-def _lines(study: Study, walks: _Walks, name: str) -> Chart:
-    values, turns = floats(walks.frame, name)[walks.rows], walks.turns
+def _lines(study: Study, walks: KeptWalks, name: str, words: Words) -> Chart:
+    values, turns = words.astype(np.float64), walks.turns
     figure, (axes,) = style.panels(height=3.8, width=6.0)
     drawn = min(walks.count, MOST_LINES)
     ends = np.searchsorted(turns, walks.lengths[:drawn]) + 1
@@ -89,7 +69,7 @@ def _lines(study: Study, walks: _Walks, name: str) -> Chart:
     faint = LineCollection(lines, colors=style.SIMULATED, linewidths=0.5, gid="walks")
     faint.set(alpha=min(0.6, max(0.15, 8 / drawn)), rasterized=True, zorder=2)
     axes.add_collection(faint)
-    first = f"seed {walks.frame['seed'].iloc[0]}, trial 0"
+    first = f"seed {walks.seeds[0]}, trial 0"
     axes.plot(*lines[0].T, color="#04365a", lw=1.3, zorder=4, label=first, gid="first")
     caption = f"How {name} moves from turn to turn{study.where}."
     if walks.count >= 20:
@@ -105,41 +85,98 @@ def _lines(study: Study, walks: _Walks, name: str) -> Chart:
         caption += f" Each line is a game; {walks.count} in all."
     axes.autoscale_view()
     axes.set_xlim(0, walks.last)
-    mark_thresholds(axes, thresholds_on(study, Var(WHOLE, name)), name)
-    style.name_axes(axes, f"{name}, turn by turn", "turn", name)
-    style.number_axis(axes.xaxis, whole=True, most=style.tick_count(0, walks.last))
-    style.number_axis(axes.yaxis, whole=True)
+    mark_thresholds(axes, thresholds_on(study, Var(walks.types[name], name)), name)
+    _name_turns(axes, walks, name, name)
+    if walks.types[name] == REAL and _compounds(values):
+        style.log_axis(axes.yaxis)
+        axes.set_ylim(values.min() / 1.2, values.max() * 1.2)
+        caption += " The vertical scale is logarithmic."
+    else:
+        style.number_axis(axes.yaxis, whole=walks.types[name] == WHOLE)
     style.add_legend(figure)
-    return Chart(f"walks-{name}", figure, caption + walks.remarks())
+    return Chart(f"walks-{name}", figure, caption + _remarks(walks))
 
 
-def _shares(study: Study, walks: _Walks, name: str) -> Chart:
-    """For a label, or anything with just two values: the share of games that hold each."""
-    codes, values = pd.factorize(walks.frame[name], sort=True)
-    held = codes[walks.rows]
-    is_boolean = study.experiment.game(study.experiment.baseline).program.columns[name] == BOOLEAN
-    commonest = np.argsort(-np.bincount(held.ravel()), kind="stable")[: len(style.SERIES)]
+def _compounds(values: Floats) -> bool:
+    """Whether the walks are positive, and a few end so high as to flatten all the others."""
+    return bool(values.min() > 0 and values.max() > _SKEW * np.median(values[:, -1]))
+
+
+def _truths(study: Study, walks: KeptWalks, booleans: dict[str, Words]) -> Chart:
+    """A curve for each boolean: the share of games in which it is true."""
+    shares = {f"{clip(n, 24)} = true": (words != 0).mean(axis=0) for n, words in booleans.items()}
+    first, *others = booleans
+    figure = _share_curves(walks, shares, "Booleans" if others else first)
+    which = f"{'each boolean' if others else first} is true"
+    return Chart(f"walks-{first}", figure, _share_caption(study, walks, which))
+
+
+def _shares(study: Study, walks: KeptWalks, name: str, words: Words) -> Chart:
+    """For a label, or a number with just a few values: the share of games that hold each."""
+    codes, counts = np.unique(words, return_counts=True)
+    commonest = np.sort(codes[np.argsort(-counts, kind="stable")[:_MOST_VALUES]]).tolist()
+    if walks.types[name] == LABEL:
+        labels = study.label_order.sorted([walks.labels[code] for code in commonest])
+        values = {label: walks.labels.index(label) for label in labels}
+    else:
+        values = {value_text(code): code for code in commonest}
+    shares = {text: (words == code).mean(axis=0) for text, code in values.items()}
+    if len(shares) > len(style.COLOURS):
+        figure = _share_map(walks, shares, name)
+    else:
+        named = {f"{clip(name, 20)} = {text}": share for text, share in shares.items()}
+        figure = _share_curves(walks, named, name)
+    which = f"of its {len(values)} commonest values" if len(codes) > len(values) else "value"
+    return Chart(f"walks-{name}", figure, _share_caption(study, walks, f"{name} has each {which}"))
+
+
+def _share_caption(study: Study, walks: KeptWalks, which: str) -> str:
+    share = f"The share of {counted(walks.count, 'kept game')} in which {which}"
+    return f"{share} after each turn{study.where}.{_remarks(walks)}"
+
+
+def _share_curves(walks: KeptWalks, shares: dict[str, Floats], name: str) -> Figure:
     figure, (axes,) = style.panels()
-    shown = [1] if is_boolean else list(commonest)
-    for code, colour, marker in zip(shown, style.SERIES, "os^DvP", strict=False):
-        axes.plot(
-            walks.turns,
-            (held == code).mean(axis=0),
-            color=colour,
-            marker=marker,
-            ms=4.5,
-            markevery=-(-len(walks.turns) // 20),
-            label=f"{clip(name, 20)} = {value_text(values[code])}",
-            gid="share",
-        )
-    style.name_axes(axes, f"{name}, turn by turn", "turn", "share of simulated games")
-    style.number_axis(axes.xaxis, whole=True, most=style.tick_count(0, walks.last))
+    every = -(-len(walks.turns) // 20)
+    for (label, share), colour, marker in zip(
+        shares.items(), style.COLOURS, style.MARKERS, strict=False
+    ):
+        (line,) = axes.plot(walks.turns, share, color=colour, label=label, gid="share")
+        line.set(marker=marker, markersize=4.5, markevery=every)
+    _name_turns(axes, walks, name, _SHARE)
     style.number_axis(axes.yaxis, as_percent=True)
-    style.add_legend(figure)
-    which = "is true" if is_boolean else "has each value"
-    if len(values) > len(commonest):
-        which = f"has each of its {len(commonest)} commonest values"
-    caption = f"The share of {counted(walks.count, 'kept game')} in which {name} {which}"
-    return Chart(
-        f"walks-{name}", figure, f"{caption} after each turn{study.where}.{walks.remarks()}"
+    style.legend_of(figure, [clip(label, 56) for label in shares], axes.lines)
+    return figure
+
+
+def _share_map(walks: KeptWalks, shares: dict[str, Floats], name: str) -> Figure:
+    """Too many labels for a curve each. The shades stop short of a start that all games share."""
+    figure, (axes,) = style.panels(height=1.4 + 0.16 * max(14, len(shares)))
+    grid, half = np.array(list(shares.values())), walks.last / (len(walks.turns) - 1) / 2
+    extent = (-half, walks.last + half, len(grid) - 0.5, -0.5)
+    scale = PowerNorm(0.5, 0, grid[:, 1:].max())
+    image = axes.imshow(
+        grid, heat_maps.BLUES, scale, aspect="auto", interpolation="none", extent=extent
     )
+    heat_maps.add_key(figure, image, _SHARE, as_percent=True)
+    style.label_axis(axes.yaxis, list(shares), len(shares))
+    axes.tick_params(axis="y", length=0, labelsize=8)
+    axes.grid(False)
+    _name_turns(axes, walks, name, "")
+    return figure
+
+
+def _name_turns(axes: Axes, walks: KeptWalks, name: str, measure: str) -> None:
+    style.name_axes(axes, f"{name}, turn by turn", "turn", measure)
+    style.number_axis(axes.xaxis, whole=True, most=style.tick_count(0, walks.last))
+
+
+def _remarks(walks: KeptWalks) -> str:
+    remarks = ""
+    if walks.lengths.min() < walks.last:
+        remarks += " A game that has ended counts with its last value."
+    if longer := int((walks.lengths > walks.last).sum()):
+        remarks += f" The plot stops at turn {walks.last:,}, cutting {counted(longer, 'game')}."
+    if len(walks.turns) <= walks.last:
+        remarks += f" Only {len(walks.turns)} evenly spaced turns are plotted."
+    return remarks

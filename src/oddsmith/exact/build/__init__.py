@@ -1,0 +1,1 @@
+"""Turns a `Program` into distributions of states, and its loops into models."""

@@ -1,0 +1,1 @@
+"""Large games: compiled code finds the states, and solves them in floats with a sound bound."""

@@ -1,0 +1,1 @@
+"""Solves models. Nothing here knows of programs or questions."""

@@ -1,0 +1,1 @@
+"""Passes from a `Program` to another, or to facts about it."""

@@ -1,0 +1,1 @@
+"""Results: raw files and tables, how they are made, and how they are audited."""

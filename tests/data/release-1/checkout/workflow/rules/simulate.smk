@@ -1,0 +1,13 @@
+rule simulate_shard:
+    """Its path says all that decides its content, so it has no inputs and never goes stale."""
+    output:
+        "results/raw/{key}/{kind}/{shard}.parquet",
+    log:
+        "results/.work/logs/simulate/{key}-{kind}-{shard}.log",
+    resources:
+        mem_mb=1000,
+        runtime=lambda wildcards: targets.minutes_for(
+            rules.simulate_shard.output[0].format(**wildcards)
+        ),
+    run:
+        jobs.simulate(output[0], log[0])
