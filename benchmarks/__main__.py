@@ -5,7 +5,19 @@ import os
 import platform
 import sys
 
-PARTS = ("kernels", "solver", "pipeline", "scaling", "billion")
+PARTS = (
+    "kernels",
+    "solver",
+    "large",
+    "best_play",
+    "pipeline",
+    "short",
+    "report",
+    "over_turns",
+    "reals",
+    "scaling",
+    "billion",
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

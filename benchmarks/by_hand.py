@@ -115,3 +115,30 @@ def pig(rng, out):
             score += pot
             turns += 1
         out[0, trial], out[1, trial] = turns, score
+
+
+@njit
+def deck_builder(rng, out):
+    for trial in range(out.shape[1]):
+        copper, silver, estate = 7, 0, 3
+        old_copper = old_silver = old_estate = coins = 0
+        for _ in range(6):
+            coppers = silvers = estates = 0
+            for _ in range(5):
+                if copper + silver + estate == 0:
+                    copper, silver, estate = old_copper, old_silver, old_estate
+                    old_copper = old_silver = old_estate = 0
+                ticket = die(rng, copper + silver + estate)
+                if ticket <= copper:
+                    copper, coppers = copper - 1, coppers + 1
+                elif ticket <= copper + silver:
+                    silver, silvers = silver - 1, silvers + 1
+                else:
+                    estate, estates = estate - 1, estates + 1
+            coins = coppers + 2 * silvers
+            old_copper += coppers
+            old_silver += silvers + (coins >= 3)
+            old_estate += estates
+        out[0, trial], out[1, trial], out[2, trial] = copper, silver, estate
+        out[3, trial], out[4, trial], out[5, trial] = old_copper, old_silver, old_estate
+        out[6, trial] = coins

@@ -23,6 +23,7 @@ GAMES = {  # the peer, and how many batches to time
     "craps": (by_hand.craps, 2),
     "chutes": (by_hand.chutes, 1),
     "pig": (by_hand.pig, 1),
+    "deck-builder": (by_hand.deck_builder, 1),
     "stairs": (by_hand.stairs, 1),
 }
 
@@ -40,15 +41,17 @@ def scalar_c():
 def compare(name, peer_name, peer, batches):
     experiment = bundled_game(name)
     playing = Player(recipe_of(experiment, experiment.baseline), 1).outcomes(0, 10**12)
-    rng, out = np.random.default_rng(1), np.zeros((4, BATCH), np.int64)
-    assert len(next(playing)) == BATCH
+    rng, out = np.random.default_rng(1), np.zeros((7, BATCH), np.int64)
+    size = len(next(playing))  # Our batches have a size that suits the game's columns.
+    pieces = max(1, batches * BATCH // size)
     peer(rng, out)  # from here on, both sides write over memory that they have used
     ours, theirs = best_seconds(
-        lambda: [next(playing) for _ in range(batches)],
+        lambda: [next(playing) for _ in range(pieces)],
         lambda: [peer(rng, out) for _ in range(batches)],
         rounds=ROUNDS,
     )
-    nanoseconds = (f"{1e9 * seconds / batches / BATCH:,.1f}" for seconds in (ours, theirs))
+    ours, theirs = ours / (pieces * size), theirs / (batches * BATCH)
+    nanoseconds = (f"{1e9 * seconds:,.1f}" for seconds in (ours, theirs))
     row(name, peer_name, *nanoseconds, f"{theirs / ours:.2f}x")
     return theirs / ours
 

@@ -75,7 +75,7 @@ def snakemake(folder, *config, cores=8, pinned=False, targets=()):
 
 
 def staircase(trials, seeds="[1]", more=""):
-    """The staircase's baseline point alone."""
+    """The staircase's baseline point alone, with only the questions on its outcomes."""
     return f"extends: stairs\nsweep: {{}}\nseeds: {seeds}\ntrials: {trials}\n{more}"
 
 

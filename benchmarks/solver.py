@@ -12,9 +12,10 @@ from icepool import d
 
 from benchmarks.measure import bundled_game, row
 from oddsmith.exact.solve import solve
-from oddsmith.language.game import GameText, check_game
-from oddsmith.language.syntax import Code
+from oddsmith.frontend.game import GameText
+from oddsmith.frontend.syntax import Code
 from oddsmith.limits import Limits
+from oddsmith.questions.game import check_game
 
 GIVE_UP_SECONDS = 25
 ROUNDS = 12
