@@ -529,7 +529,7 @@ class RulesPass:
         type_ = self.checker.types[name]
         is_empty = type_.kind == "list" and type_.element == UNKNOWN
         if is_empty and not self.checker.has_widened and name not in self.checker.assigned_in_turn:
-            return "it is always empty. Add to it with append."
+            return f"it is always empty. Add to it by this name, with {name}.append(...)."
         return ""
 
     def check_columns(self, state: tuple[StateVariable, ...]) -> None:
