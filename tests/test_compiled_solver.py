@@ -131,6 +131,61 @@ def test_a_counter_is_a_reward_and_an_endless_tail_is_cut():
     assert_near(answers["spread"], Fraction(math.sqrt(9 * (5 * 2 / 3 + 120 * 4))))
 
 
+def test_the_bound_holds_where_a_counter_is_shifted_to_its_mean():
+    def variance(fixed, shift):
+        game = {"setup": "paid = 0", "turn": f"paid += {fixed} + d(10)", "repeat": "50"}
+        return compiled(Rules(limits=Limits(solver_states=20), q=f"variance({shift})", **game))["q"]
+
+    row = variance(100, "paid - 5275").rows[()]
+    assert abs(Fraction(row.value) - Fraction(50 * 99, 12)) <= row.error
+    assert row.error >= variance(100, "paid").rows[()].error
+    blurred = variance(10**7, "paid - 500_000_275")
+    assert not blurred.rows and "Rounding leaves too few" in blurred.note
+
+
+def test_a_counter_may_be_asked_about_together_with_the_length_of_the_game():
+    """Each roll before the first six has a mean of 3 and a variance of 2."""
+    rules = Rules(
+        limits=Limits(solver_states=20_000),
+        setup="face = 0",
+        turn="face = d(6)",
+        until="face == 6",
+        middle="median(turns * total(face))",
+        together="covariance(turns, total(face))",
+        tied="correlation(100 - total(face), turns)",
+        each="mean(total(face) / turns)",
+    )
+    answers = compiled(rules)
+    assert_near(answers["together"], 90)
+    tied = answers["tied"].rows[()]
+    assert abs(tied.value + 90 / math.sqrt(30 * 280)) <= tied.error < 1e-8
+    assert_near(answers["each"], Fraction(3 + 0.6 * math.log(6)))
+
+
+@pytest.mark.parametrize("bonus", [0, 1])
+def test_the_moments_of_a_counter_give_the_covariances_of_its_whole_distribution(bonus):
+    game = {
+        "params": {"bonus": bonus},
+        "setup": "x = 0\nwon = 0",
+        "turn": "x += d(3)\nwon += bonus * (x % 4) * d(20)",
+        "until": "x >= 12",
+        "shifted": "covariance(x - turns, 300 - 2 * won / x, by=x % 2)",
+        "tied": "correlation(won if x > 12 else turns, turns, given=turns > 4)",
+        "fixed": "correlation(won, x, given=x == 12)",
+        "spread": "std(won - 20 * turns * turns)",
+    }
+    answers = compiled(Rules(limits=Limits(solver_states=60), **game))
+    for name, truth in Rules(**game).solved().items():
+        found = answers[name]
+        assert (found.rows.keys(), found.undefined) == (truth.rows.keys(), truth.undefined), name
+        for key, row in found.rows.items():
+            true = truth.rows[key]
+            assert abs(row.value - true.value) <= row.error + true.error < 1e-7, name
+            if "scatter" in true.facts:
+                assert -1e-9 <= row.facts["scatter"] - true.facts["scatter"] < 1e-3, name
+    assert len(answers["shifted"].rows) == 2 and "never varies" in answers["fixed"].note
+
+
 def test_a_reward_that_opens_a_turn_is_earned():
     rules = Rules(setup="x = d(2)\nwon = 1", turn="won += x", repeat="3", won="mean(won + x)")
     assert_near(compiled(rules)["won"], 7)

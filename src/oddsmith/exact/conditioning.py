@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from oddsmith.errors import GameError
 from oddsmith.exact.attempt import FLOAT_CUT_BITS
@@ -17,6 +18,7 @@ from oddsmith.limits import Limits
 from oddsmith.questions.answers import Exact
 from oddsmith.questions.law import LAST_DIGIT, Law, as_float, as_fmpq
 from oddsmith.questions.question import Question
+from oddsmith.questions.raw_moments import RawMoments
 from oddsmith.questions.reading import QuestionReader
 
 _UNDERFLOW = 1e-300  # bounds all that is lost by being too small for a float
@@ -37,14 +39,14 @@ class Conditioned:
         point: Point,
         limits: Limits,
         reach: float,
-        sums: dict[Key, list[Weight]] | None = None,
+        sums: dict[Key, RawMoments] | None = None,
     ) -> None:
         self.final = final
         self._question, self._reach = question.at(point, limits), reach
         self._reader = QuestionReader(question, point, limits, final.slots)
         self._lost: Exits = dict(final.lost)
         self._weights: dict[Key, dict[Key, Weight]] = {}  # by group, then by values
-        self._sums = sums or {}  # by group: the sums of x, x ** 2 and abs(x)
+        self._sums = sums or {}  # by group
         # What fails `given` counts towards `exact_ways`; under None if it has no value.
         self._unmatched: dict[tuple[Key, Key] | None, Weight] = {}
         for state, weight in final.weights.items():
@@ -87,7 +89,7 @@ class Conditioned:
                 rounding=2 * self.final.rounding + LAST_DIGIT,
                 reach=self._reach,
                 out_of=total * ways,
-                moments=None if sums is None else [x / total for x in sums],
+                moments=sums and sums.divided(total),
             )
             self._question.add_exact(exact, group, law)
         return exact
@@ -98,15 +100,11 @@ class Conditioned:
                 add_to(self._unmatched, self._read_unmatched(state), weight)
             return
         group, values = self._reader.read(state)
-        if moments := self.final.turn_moments.get(state):
-            # The value is a + b * turns, and the state holds 0 turns.
-            slot = self.final.slots["turns"]
-            (after_one,) = self._reader.read((*state[:slot], 1, *state[slot + 1 :]))[1]
-            a, b = as_fmpq(values[0]), as_fmpq(after_one - values[0])
-            sums = self._sums.setdefault(group, [fmpq()] * 3)
-            sums[0] += a * weight + b * moments[0]
-            sums[1] += a * a * weight + 2 * a * b * moments[0] + b * b * moments[1]
-            sums[2] += abs(a) * weight + abs(b) * moments[0]
+        if moments := self.final.moments.get(state):
+            slot = self.final.slots[self.final.counted]
+            after_one = self._reader.read((*state[:slot], 1, *state[slot + 1 :]))[1]
+            sums = self._sums.setdefault(group, RawMoments())
+            _add_moments(sums, values, after_one, [weight, *moments])
         add_to(self._weights.setdefault(group, {}), values, weight)
 
     def _read_unmatched(self, state: State) -> tuple[Key, Key] | None:
@@ -135,3 +133,16 @@ class Conditioned:
             if (common := math.lcm(common, int(weight.q))) >> _MOST_WAYS_BITS:
                 return 0
         return common
+
+
+def _add_moments(sums: RawMoments, at_zero: Key, at_one: Key, counter: list[Weight]) -> None:
+    """Each value is a + b * the counter, of which `counter` has the sums of powers 0, 1 and 2.
+
+    At most one value has a b, so no product needs a higher power.
+    """
+    starts = list(map(as_fmpq, at_zero))
+    lines = [fmpq_poly([a, as_fmpq(one) - a]) for a, one in zip(starts, at_one, strict=True)]
+    for powers in product(range(3), repeat=len(lines)):
+        factors = math.prod(map(pow, lines, powers), start=fmpq_poly([1])).coeffs()
+        terms = [factor * counter[power] for power, factor in enumerate(factors)]
+        sums.add(powers, sum(terms, fmpq()), sum(map(abs, terms), fmpq()))

@@ -25,6 +25,11 @@ _COMMON_BITS = 12  # an event no rarer than 2 ** -12 leaves nine digits to a cha
 _CONDITION_PROBES = (256, 1024, 4096)
 _GROUP_PROBES = (256, 1024)
 _FEW_GROUPS = 32  # more groups than this, with no end to them, are a tail and are cut like one
+_UNBOUNDED = "The value has no bound on this game's endless tail."
+_BLURRED = (
+    "Rounding leaves too few of its digits, as it is a small difference of large sums. "
+    "If the rules add a large fixed amount each turn, leave that out of the sum."
+)
 
 
 class _Candidate(NamedTuple):
@@ -54,7 +59,7 @@ class CutSearch:
             best = self._for_condition(best)
             if self._question.by and best.groups:
                 best = self._for_groups(best)
-        return self._vetted(best.exact)
+        return self._vetted(best.exact, best.conditioned.final.has_cut)
 
     def _candidate(self, depth: int, rarity: int) -> _Candidate:
         solver = self._solver
@@ -148,14 +153,12 @@ class CutSearch:
     def _tight(self, exact: Exact) -> list[Key]:
         return [key for key, row in exact.rows.items() if self._question.is_tight(row, exact)]
 
-    def _vetted(self, exact: Exact) -> Exact:
+    def _vetted(self, exact: Exact, has_cut: bool) -> Exact:
         """Without the numbers that are too loose to call exact."""
         if tight := self._tight(exact):
             return replace(exact, rows={key: exact.rows[key] for key in tight})
         if exact.rows:
-            return Exact(
-                "none", exact.note or "The value has no bound on this game's endless tail."
-            )
+            return Exact("none", exact.note or (_UNBOUNDED if has_cut else _BLURRED))
         if exact.undefined:
             return exact.without_rows()
         if exact.method == "fraction":

@@ -14,6 +14,7 @@ from oddsmith.ir.nodes import Point
 from oddsmith.ir.types import Key
 from oddsmith.ir.values import to_float
 from oddsmith.questions.question import Question
+from oddsmith.questions.raw_moments import RawMoments
 from oddsmith.questions.reading import QuestionReader
 
 _FEW_VALUES = 8  # with more, it pays to sum a number's powers and not to list its values
@@ -40,7 +41,7 @@ class Lumps:
 
     def merged(
         self, nodes: Any, weights: Any, denominator: int
-    ) -> tuple[Distribution, dict[Key, list[Weight]]]:
+    ) -> tuple[Distribution, dict[Key, RawMoments]]:
         """The weight of each lump, on one of its states.
 
         Where the question needs only moments, a whole group is one lump. Then the second result has
@@ -60,12 +61,10 @@ class Lumps:
         for group, members in self._groups(by_lump).items():
             shares = np.array([by_lump.pop(lump) for lump in members], totals.dtype)
             x = np.array(list(members.values()), totals.dtype)
-            once = shares * x
-            twice = once * x
-            powers = [once, twice, abs(once)]
-            if self._question.degree > 1:
-                powers += [thrice := twice * x, thrice * x]
-            sums[group] = [weight(power.sum()) for power in powers]
+            terms, sums[group] = shares, RawMoments()
+            for power in range(1, 2 * self._question.degree + 1):
+                terms = terms * x
+                sums[group].add((power,), weight(terms.sum()), weight(abs(terms).sum()))
             by_lump[next(iter(members))] = shares.sum()
         states = {self._states[lump]: weight(total) for lump, total in by_lump.items()}
         if self._attempt.is_rounding:

@@ -58,8 +58,9 @@ class TaskSolver:
         found = self._solution(depth, rarity, question, counter)
         if isinstance(found, FinalStates):
             return found
-        if counter and question.degree > 1 and found.blurs_spread:
-            with suppress(TooBigError):  # With the counter in the state, no digits cancel.
+        if counter and question.degree > 1 and (found.blurs_spread or len(question.values) > 1):
+            # With the counter in the state no digits cancel, and a correlation can be tested.
+            with suppress(TooBigError):
                 whole = self._solution(depth, rarity, question, None)
                 return whole if isinstance(whole, FinalStates) else whole.read_by(question)
         return found.read_by(question)
@@ -82,7 +83,9 @@ class TaskSolver:
         return found
 
     def _known(self, rarity: int, counter: Var | None) -> "_Solution | None":
-        return self._solutions.get((rarity, counter)) or self._solutions.get((rarity, None))
+        whole = self._solutions.get((rarity, None))
+        serves = isinstance(whole, FinalStates) or (whole and whole.suits_any_question)
+        return self._solutions.get((rarity, counter)) or (whole if serves else None)
 
     def _solve(
         self, cut_bits: int, shallower: "_Solution | None", question: Question, counter: Var | None

@@ -69,7 +69,7 @@ class Walk:
         final = FinalStates(
             self._turns.slots,
             weights=states,
-            turn_moments={},
+            moments={},
             lost={way: rational(weight) for way, weight in lost.items()},
             is_rounded=attempt.is_rounding,
             rounding=rounding,

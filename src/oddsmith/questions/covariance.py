@@ -89,7 +89,7 @@ class Correlation(Covariance):
     terms = (*Covariance.terms, (0, 0), (1, 1))
 
     def add_exact(self, exact: Exact, group: Key, law: Law) -> None:
-        if all(len({key[at] for key in law.chances}) > 1 for at in range(2)):
+        if all(_comoment(law, at, at) for at in range(2)):
             super().add_exact(exact, group, law)
         else:
             exact.undefined[group] = NEVER_VARIES
@@ -97,6 +97,8 @@ class Correlation(Covariance):
     def exact(self, law: Law) -> ExactRow:
         covariance, known = _covariance_row(law)
         product = _comoment(law, 0, 0) * _comoment(law, 1, 1)
+        if product <= 0:  # Rounding has hidden a spread.
+            return ExactRow(0.0, None, 1.0)
         root = square_root(product)
         spreads = known.facts["spreads"]
         loose = sum(row["error"] / (row["value"] or math.ulp(0)) for row in spreads)
@@ -148,6 +150,8 @@ def _is_one_value(sample: Sample) -> bool:
 
 def _comoment(law: Law, a: int, b: int, power: int = 1) -> Rational:
     """The mean of a power of the product of two values' distances from their means."""
+    if law.moments:
+        return law.moments.central(tuple(power * (a, b).count(at) for at in range(2)))
     rows = [(as_fmpq(key[a]), as_fmpq(key[b]), chance) for key, chance in law.chances.items()]
     mean_x, mean_y = sum(x * p for x, _, p in rows), sum(y * p for _, y, p in rows)
     return sum(((x - mean_x) * (y - mean_y)) ** power * p for x, y, p in rows)
@@ -157,14 +161,18 @@ def _marginal(law: Law, at: int) -> Law:
     chances: dict[Key, Rational] = {}
     for key, chance in law.chances.items():
         chances[key[at],] = chances.get((key[at],), 0) + chance
-    return replace(law, chances=chances)
+    return replace(law, chances=chances, moments=law.moments and law.moments.marginal(at))
 
 
 def _covariance_row(law: Law) -> tuple[Rational, ExactRow]:
     covariance, spreads = _comoment(law, 0, 1), [spread_row(_marginal(law, at)) for at in range(2)]
     tail = 8 * law.slack * law.reach * law.reach if law.slack else 0.0
-    row = law.row(covariance, tail + 4 * law.rounding * spreads[0].value * spreads[1].value)
+    rounding = 4 * law.rounding * spreads[0].value * spreads[1].value
     squares = as_float(_comoment(law, 0, 1, power=2))
+    if law.moments:  # A term has up to five rounded factors.
+        rounding += 3 * law.moment_rounding * as_float(law.moments.central_size((1, 1)))
+        squares += 6 * law.moment_rounding * as_float(law.moments.central_size((2, 2)))
+    row = law.row(covariance, tail + rounding)
     row.facts = {
         "covariance": row.value,
         "covariance_error": row.error,

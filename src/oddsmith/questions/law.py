@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from flint import fmpq
 
 from oddsmith.ir.types import Key, Value
 from oddsmith.questions.answers import ExactRow
+
+if TYPE_CHECKING:
+    from oddsmith.questions.raw_moments import RawMoments
 
 Rational: TypeAlias = Any  # FLINT's fmpq, which has no type hints
 
@@ -44,8 +47,12 @@ class Law:
     rounding: float  # bounds the relative error of each chance
     reach: float  # bounds the size of the value in any game, lost or not
     out_of: Rational  # the group's equally likely ways, or 0 if they cannot be counted
-    moments: list[Rational] | None  # if `chances` lacks them: the means of x, x ** 2, abs(x)
-    # and perhaps of x ** 3 and x ** 4
+    moments: "RawMoments | None"  # if `chances` lacks them; at least to the square of each value
+
+    @property
+    def moment_rounding(self) -> float:
+        """Bounds the error of each raw moment, relative to its size. None was made a float."""
+        return self.rounding - LAST_DIGIT + 2.0**-100
 
     def row(self, value: Rational, error: float) -> ExactRow:
         fraction = str(value) if self.is_exact else None

@@ -114,10 +114,7 @@ def _fourth(law: Law, mean: Rational) -> float | None:
     """The fourth central moment, if the law has it."""
     if law.moments is None:
         return as_float(sum((as_fmpq(x) - mean) ** 4 * p for (x,), p in law.chances.items()))
-    if len(law.moments) < 5:
-        return None
-    _, square, _, cube, fourth = law.moments
-    return as_float(fourth - 4 * mean * cube + 6 * mean**2 * square - 3 * mean**4)
+    return as_float(law.moments.central((4,))) if (4,) in law.moments.means else None
 
 
 @dataclass(frozen=True)
@@ -142,9 +139,9 @@ class _Moments:
 
 def _moments(law: Law) -> _Moments:
     if law.moments is not None:
-        mean, square, size = law.moments[:3]
-        variance = max(fmpq(), square - mean * mean)
-        variance_error = 4 * (law.rounding - LAST_DIGIT + 2.0**-100) * as_float(square)
+        mean, size = law.moments.means[1,], law.moments.sizes[1,]
+        variance = max(fmpq(), law.moments.central((2,)))
+        variance_error = 4 * law.moment_rounding * as_float(law.moments.sizes[2,])
     else:
         pairs = [(as_fmpq(x), chance) for (x,), chance in law.chances.items()]
         mean, size = sum(x * p for x, p in pairs), sum(abs(x) * p for x, p in pairs)

@@ -22,7 +22,7 @@ class FinalStates:
 
     slots: dict[str, int]
     weights: Distribution
-    turn_moments: dict[State, list[Weight]]  # the weight times the mean of turns, and of turns ** 2
+    moments: dict[State, list[Weight]]  # the weight times the mean of `counted`, and of its square
     lost: Exits  # to a cut tail, an endless game or an error
     # The rest are as the `Attempt` left them.
     is_rounded: bool
@@ -30,6 +30,7 @@ class FinalStates:
     cut_bits: int
     found_unlistable: bool
     work: float
+    counted: str = "turns"  # A state that has moments holds 0 for this variable.
 
     @property
     def has_cut(self) -> bool:
@@ -67,7 +68,7 @@ def final_states(task: Task, point: Point, attempt: Attempt) -> FinalStates:
     return FinalStates(
         compiler.slots,
         weights={state: rational(weight) for state, weight in weights.items()},
-        turn_moments=moments,
+        moments=moments,
         lost={way: rational(weight) for way, weight in lost.items()},
         is_rounded=attempt.is_rounding,
         rounding=attempt.rounding,

@@ -114,9 +114,10 @@ def _simplified(
 def _counting_turns(task: Task, question: Question, point: Point, limits: Limits) -> Task:
     """Only the question reads `turns`, so it is counted outside the state, as far as it matters."""
     task = replace(task, wanted=question.reads - {"turns"})
-    if task.repeat is None and _needs_only_moments(question, TURNS):
+    is_summed = len(question.values) == 1 and _needs_only_moments(question, TURNS)
+    if task.repeat is None and is_summed:
         return replace(task, turns_are_reward=True)
-    if (task.repeat or 0) > _LONG_REPEAT and _needs_only_moments(question, TURNS):
+    if (task.repeat or 0) > _LONG_REPEAT and is_summed:
         task = replace(task, may_sum_turns=True)
     if task.repeat is None and question.level and question.expressions == (TRUE, TURNS):
         level = constant(question.level, point, limits)
@@ -126,11 +127,12 @@ def _counting_turns(task: Task, question: Question, point: Point, limits: Limits
 
 def counter_of(task: Task, question: Question) -> Var | None:
     """A variable that the rules only add to, and of which the question needs only moments."""
-    if not question.degree or "turns" in question.reads:
+    # Only one variable is kept by its moments, and they are not carried past a horizon.
+    if task.turns_are_reward or 0 < task.horizon < math.inf:
         return None
-    pooled = frozenset().union(*task.pools.reads.values())
+    others = frozenset({"turns"}).union(*task.pools.reads.values())
     for name, var in assigned_in(task.game).items():
-        is_asked = name in task.wanted - pooled and _needs_only_moments(question, var)
+        is_asked = name in task.wanted - others and _needs_only_moments(question, var)
         if is_asked and is_counter(var, task.game):
             return var
     return None
@@ -141,8 +143,8 @@ def _needs_only_moments(question: Question, var: Var) -> bool:
     return (
         0 < question.degree <= 2
         and not any(var.name in expr.reads for expr in (question.given, *question.by))
-        and len(question.values) == 1
-        and _is_linear(question.values[0], var)
+        and sum(var.name in value.reads for value in question.values) <= 1
+        and all(_is_linear(value, var) for value in question.values)
     )
 
 

@@ -55,6 +55,11 @@ class Outcomes:
         return Exit(CUT) in self._lost
 
     @property
+    def suits_any_question(self) -> bool:
+        """Whether the outcomes are few enough to be read one by one."""
+        return self._count <= self._graph.budget.limits.solver_states
+
+    @property
     def spread(self) -> float:
         """The standard deviation of what is counted, roughly."""
         weight, once, twice = self._totals
@@ -119,15 +124,14 @@ class Outcomes:
             )
         outcomes = {node: outcome_at(graph, task, node) for node in set(rows.exits.tolist())}
         for node, turns, (weight, *sums) in zip(*(a.tolist() for a in rows), strict=True):
-            add_to(weights, state := (0 if sums else turns, *outcomes[node]), _exactly(weight))
+            add_to(weights, state := (turns, *outcomes[node], 0), _exactly(weight))
             if sums:
                 before = moments.get(state, [0, 0])
                 moments[state] = [a + _exactly(b) for a, b in zip(before, sums, strict=True)]
         # A later slot wins, so `turns` is the game's own where it is part of the state.
-        names = ["turns", *sorted(task.wanted)]
-        slots = {name: slot for slot, name in enumerate(names)}
+        names = ["turns", *sorted(task.wanted), self._counted]
         return FinalStates(
-            slots | ({"turns": 0, self._counted: 0} if self._counted else {}),
+            {name: slot for slot, name in enumerate(names)},
             weights,
             moments,
             self._lost,
@@ -136,14 +140,14 @@ class Outcomes:
             cut_bits=self.cut_bits,
             found_unlistable=False,
             work=graph.budget.work,
+            counted=self._counted,
         )
 
     def _lumped(self, rows: _Rows, question: Question) -> _Rows:
         """A value that is linear in what is counted is known from two readings."""
-        extras = [{self._counted: np.array([x])} for x in (0, 1)] if self._counted else []
-        which = lumps_of(
-            self._graph, rows.exits, question, self._point, extras or [{"turns": rows.turns}]
-        )
+        counts = [{self._counted: np.array([x])} for x in (0, 1)] if self._counted else [{}]
+        extras = [{"turns": rows.turns} | count for count in counts]
+        which = lumps_of(self._graph, rows.exits, question, self._point, extras)
         order = np.argsort(which, kind="stable")
         starts = np.flatnonzero(np.diff(which[order], prepend=-1))
         sums = np.add.reduceat(rows.weights[order].astype(np.longdouble), starts).astype(float)
