@@ -28,7 +28,7 @@ _FEW_GROUPS = 32  # more groups than this, with no end to them, are a tail and a
 _UNBOUNDED = "The value has no bound on this game's endless tail."
 _BLURRED = (
     "Rounding leaves too few of its digits, as it is a small difference of large sums. "
-    "If the rules add a large fixed amount each turn, leave that out of the sum."
+    "Leave any large fixed amount out of the question, and out of what the rules add up."
 )
 
 

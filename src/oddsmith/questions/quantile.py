@@ -19,7 +19,7 @@ from oddsmith.ir.values import to_float
 from oddsmith.limits import Limits
 from oddsmith.questions import agreement, intervals
 from oddsmith.questions.answers import Estimate, Exact, ExactRow
-from oddsmith.questions.law import Law, Rational, as_float, as_fmpq
+from oddsmith.questions.law import LAST_DIGIT, Law, Rational, as_float, as_fmpq
 from oddsmith.questions.question import Statistic
 from oddsmith.questions.tally import Readings, Sample, Tally, sketch_tally
 
@@ -68,6 +68,8 @@ class Quantile(Statistic):
         # Lost games could lie on either side, so the level is known only to within this margin.
         margin = fmpq() if law.is_exact else fmpq(*(law.slack + law.rounding).as_integer_ratio())
         error = to_float(values[rank(level + margin)] - values[rank(level - margin)])
+        if to_float(values[at]) != values[at]:
+            error += LAST_DIGIT * abs(to_float(values[at]))
         if law.has_lost and not margin < level < 1 - margin:
             error = math.inf
         row = law.row(as_fmpq(values[at]), error)
