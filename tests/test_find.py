@@ -296,3 +296,15 @@ def test_simulated_intervals_cover(goal, truth, widest, monkeypatch):
         rows.append(run_search(search, may_solve=False)["found"])
     assert sum(row["ci_low"] <= truth <= row["ci_high"] for row in rows) >= 88
     assert sum(row["ci_high"] - row["ci_low"] for row in rows) / len(rows) < widest
+
+
+def test_a_simulated_peak_between_two_values_of_the_grid_is_one_optimum():
+    game = oddsmith.game(
+        params={"q": 1},
+        setup="x = uniform() - (q - 55) ** 2",
+        questions={"average": "mean(x)"},
+        find={"best": {"param": "q", "from": 0, "to": 100, "maximize": "average"}},
+        trials=1000,
+    )
+    (row,) = game.solve().stored_table("found").to_pylist()
+    assert (row["value"], row["method"], row["note"]) == (55, "simulated", None)

@@ -23,12 +23,12 @@ def find_optimum(curve: Curve) -> Finding:
         note = f"No optimum: {find.question} is the same at each of {len(grid)} values tried."
         return Finding(None, [note], is_doubtful=True)
     peaks = sorted(_peaks(curve), key=lambda value: -_merit(curve, value))
-    tops = sorted(_climbed(curve, peak) for peak in peaks[:_MOST_PEAKS])
+    climbed = {peak: _climbed(curve, peak) for peak in peaks[:_MOST_PEAKS]}
+    tops = sorted(climbed.values())
     finding = Finding(best := max(tops, key=lambda value: _merit(curve, value)), others=tops)
     if not curve.is_exact:
-        finding.interval = _edge(curve, best, grid[0]), _edge(curve, best, grid[-1])
-        peaks = [peak for peak in peaks if not finding.interval[0] <= peak <= finding.interval[1]]
-        peaks.append(best)
+        low, high = finding.interval = _edge(curve, best, grid[0]), _edge(curve, best, grid[-1])
+        peaks = [best, *(peak for peak in peaks if not low <= climbed.get(peak, peak) <= high)]
     if peaks[1:]:
         finding.is_doubtful = True
         listed = ", ".join(map(curve.text, sorted(peaks)))
