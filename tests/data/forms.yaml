@@ -157,3 +157,15 @@ params that the rules change:
   until: gold <= 0
   repeat: 2
   all: distribution(gold, last, hero["hp"], deck["a"], len(cards))
+a tuple of numbers beside one that starts as None:
+  setup: |
+    last = None
+    before = None
+    x = 0
+  turn: |
+    move = d([m for m in [(0, 1), (1, 1), (2, 0)] if m != last])
+    x += 10 * move[0] + (before == last) + 2 * (before == move)
+    before = last
+    last = move
+  repeat: 3
+  all: distribution(x)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from oddsmith.frontend.classes import CLASS
 from oddsmith.frontend.pairings import filled
 from oddsmith.frontend.references import is_among, part_of, targets_of
-from oddsmith.frontend.referents import COUNTS, RECORD, Referent
-from oddsmith.ir.nodes import Expr
-from oddsmith.ir.types import UNKNOWN, Value
+from oddsmith.frontend.referents import COUNTS, RECORD, ROW, Referent
+from oddsmith.ir.nodes import Const, Expr
+from oddsmith.ir.types import BOOLEAN, LABEL, UNKNOWN, Value
 
 if TYPE_CHECKING:
     from oddsmith.frontend.expressions import ExpressionChecker
@@ -56,6 +56,25 @@ def equal_tables(checker: "ExpressionChecker", node: ast.AST, a: Expr, b: Expr) 
         text = "all(_a[_key] == _b[_key] for _key in list(_a) + list(_b))"
     with checker.naming({"_a": a, "_b": b}):
         return checker.condition(filled(text, node))
+
+
+def equal_to_optional_list(
+    checker: "ExpressionChecker", node: ast.AST, a: Expr, b: Expr
+) -> Expr | None:
+    """For a list and a variable that may hold None in place of one. None for any other two."""
+    items, other = (a, b) if b.type == LABEL and not b.is_constant else (b, a)
+    is_list = items.type.is_flat_list or items.type.role == ROW
+    if not (is_list and other.type == LABEL and "None" in checker.labels) or other.is_constant:
+        return None
+    if other.type.role != ROW:  # A later pass may find the lists that it is given.
+        return Const(BOOLEAN, False) if set(checker.possible(node, other)) <= {"None"} else None
+    sides = [side for side in (a, b) if side.type.role == ROW]
+    lacks = [checker.op("==", node, side, Const(LABEL, "None")) for side in sides]
+    is_same = checker.compare("==", node, checker.listing(node, a), checker.listing(node, b))
+    if len(sides) == 1:
+        return checker.op("and", node, checker.op("not", node, lacks[0]), is_same)
+    either, both = (checker.op(name, node, *lacks) for name in ("or", "and"))
+    return checker.op("if", node, either, both, is_same)
 
 
 def _may_equal(x: Referent, y: Referent) -> bool:

@@ -31,7 +31,7 @@ from oddsmith.frontend.context import (
     need_whole,
 )
 from oddsmith.frontend.dispatch import dispatched
-from oddsmith.frontend.equality import equal_records, equal_tables
+from oddsmith.frontend.equality import equal_records, equal_tables, equal_to_optional_list
 from oddsmith.frontend.ordering import compare_lists
 from oddsmith.frontend.packing import as_whole, is_packed, none_beside
 from oddsmith.frontend.piles import Pile, is_pile
@@ -187,9 +187,8 @@ class ExpressionChecker(Context, ABC):
                 is_of_none = (
                     isinstance(other := node.comparators[0], ast.Constant) and other.value is None
                 )
-                return self._chain(
-                    node, (self.reference if is_of_none else self.sought)(node.left), 0
-                )
+                first = self.reference(node.left) if is_of_none else self._side(node, node.left)
+                return self._chain(node, first, 0)
             case ast.IfExp(test, body, orelse):
                 condition = self.condition(test)
                 return self.choose(node, condition, *map(self.referring_branch, (body, orelse)))
@@ -516,13 +515,21 @@ class ExpressionChecker(Context, ABC):
         joined, sought, *others = sides[::-1] if name.endswith("in") else sides
         return None if others else text_methods.searched(self, node, name, joined, sought)
 
+    def _side(self, node: ast.Compare, side: ast.expr) -> Expr:
+        """A name in an equality may hold None in place of a list, so its list is not read yet."""
+        match node.ops, side:
+            case [ast.Eq() | ast.NotEq()], ast.Name() if NONE.value in self.labels:
+                with self.at(side):
+                    return self._noted(side)
+        return self.sought(side)
+
     def _chain(self, node: ast.Compare, left: Expr, at: int) -> Expr:
         name, other = OPERATORS[type(node.ops[at])], node.comparators[at]
         is_last = at + 1 == len(node.ops)
         if name in ("in", "not in") and isinstance(other, ast.GeneratorExp) and is_last:
             found = self.comprehension(other, "any", left)  # it stops drawing at the first match
             return found if name == "in" else self.op("not", node, found)
-        right = self.sought(other)
+        right = self._side(node, other)
         if name in ("in", "not in"):
             holds = self.contains(node, right, left)
             holds = holds if name == "in" else self.op("not", node, holds)
@@ -564,6 +571,8 @@ class ExpressionChecker(Context, ABC):
         for one, other in ((left, right), (right, left)):
             if is_packed(one) and other == NONE:
                 return self.op(name, node, as_whole(one), whole(0))
+        if name in ("==", "!=") and (same := equal_to_optional_list(self, node, left, right)):
+            return same if name == "==" else self.op("not", node, same)
         if NONE not in (left, right):
             left, right = self.listing(node, left), self.listing(node, right)
             if "list" in (left.type.kind, right.type.kind) and self.packs_tuples:
