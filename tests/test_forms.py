@@ -231,3 +231,9 @@ def test_a_question_reads_the_variable_of_a_loop():
     answers = oddsmith.game(setup=setup, questions={"q": "mean(tries)", "r": "mean(need)"}).solve()
     assert answers.exact("q") == 1 + Fraction(5, 6) + Fraction(5, 6) * Fraction(4, 6)
     assert answers.exact("r") == 7 - answers.exact("q")
+
+
+@pytest.mark.parametrize("bits", ["log(rare, 2)", "log2(rare)", "log10(rare) / log10(2)"])
+def test_the_logarithm_of_an_answer_may_have_a_base(bits):
+    row = Rules(setup="x = d(8)", rare="probability(x == 1)", bits=bits).solved()["bits"].rows[()]
+    assert abs(row.value + 3) <= row.error < 1e-12

@@ -323,3 +323,35 @@ def test_a_files_own_names_win():
         setup="exp = normal(pi)\nlog, uniform = exp + 1, [1, 2]\nsqrt = uniform[0] + log",
     )
     assert rules.interpreted(1, 1) == [[0, 4, 5, 1, 2, 6]] and rules.game.program.language == 1
+
+
+def test_a_chance_that_is_a_real_gives_no_fraction():
+    answers = Rules(
+        setup="hit = chance(exp(-1))\nhits = binomial(3, float(0.1))\ndie = d(6)",
+        once="probability(hit)",
+        odds="probability(hit) / probability(not hit)",
+        counts="distribution(hits)",
+        six="probability(die == 6)",
+    ).solved()
+    assert answers.pop("six").rows[()].fraction == "1/6"
+    for exact in answers.values():
+        assert exact.method == "float"
+        assert {(row.fraction, row.ways) for row in exact.rows.values()} == {(None, None)}
+    row = answers["once"].rows[()]
+    assert abs(row.value - math.exp(-1)) <= row.error < 1e-15
+
+
+def test_the_spread_of_a_list_and_the_triangular_law_are_as_in_python():
+    rules = Rules(
+        setup="""
+            a, b, c = dice(3, 100)
+            sample, whole = statistics.stdev([a, b, c]), pstdev([a, b, c])
+            days = random.triangular(2, 10, 4)
+        """,
+        read="mean(sample + whole + days)",
+    )
+    played = rules.interpreted(1, 500)
+    assert rules.compiled(1, 500) == played
+    for _, *rolls, sample, whole, _ in played:
+        assert (sample, whole) == pytest.approx((np.std(rolls, ddof=1), np.std(rolls)))
+    assert stats.kstest([row[-1] for row in played], stats.triang(0.25, 2, 8).cdf).pvalue > 1e-4

@@ -12,7 +12,7 @@ from oddsmith.exact.scope import while_solving
 from oddsmith.exact.tasks import TaskSolver
 from oddsmith.ir.nodes import Draw, Point, Program
 from oddsmith.ir.passes.choices import choices_in
-from oddsmith.ir.passes.continuity import discrete_part
+from oddsmith.ir.passes.continuity import discrete_part, has_real_chance
 from oddsmith.ir.passes.histories import with_histories
 from oddsmith.ir.passes.playing import played
 from oddsmith.ir.strategy import Strategy
@@ -68,7 +68,9 @@ def solve(
     if game.objective:
         program = played(program, best.strategy if best else Strategy(()))
     solver = _PointSolver(program, point, limits, is_compiled)
-    known = {game.objective.name: best.exact} if game.objective and best else {}
+    known = {}
+    if game.objective and best:
+        known[game.objective.name] = solver.rounded_if_real(best.exact, game.objective.question)
     with while_solving:
         return {name: known.get(name) or solver.answer(q) for name, q in game.questions.items()}
 
@@ -83,8 +85,14 @@ class _PointSolver:
     def answer(self, question: Question) -> Exact:
         """A question that is also a part of another is solved once."""
         if (unnamed := replace(question, name="")) not in self._answers:
-            self._answers[unnamed] = self._solved(question)
+            self._answers[unnamed] = self.rounded_if_real(self._solved(question), question)
         return self._answers[unnamed]
+
+    def rounded_if_real(self, exact: Exact, question: Question) -> Exact:
+        """The fraction that a real's bits give is not that of the chance that was meant."""
+        watched = with_histories(self._program, question.histories)
+        is_real = has_real_chance(watched, question.depends_on, self._point, self._limits)
+        return exact.as_floats() if is_real and exact.method == "fraction" else exact
 
     def _solved(self, question: Question) -> Exact:
         point, limits = self._point, self._limits

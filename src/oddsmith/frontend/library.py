@@ -7,6 +7,7 @@ from oddsmith.frontend.expressions import ExpressionChecker
 from oddsmith.frontend.pairings import filled
 from oddsmith.ir.nodes import Expr
 
+_SQUARES = "sum((_x - _mean) ** 2 for _mean in [sum(xs) / len(xs)] for _x in xs)"
 _DEFINITIONS = {
     "accumulate(xs)": "[sum(xs[: _at + 1]) for _at in range(len(xs))]",
     "bisect(xs, x)": "sum(_item <= x for _item in xs)",
@@ -20,6 +21,12 @@ _DEFINITIONS = {
     "nlargest(k, xs)": "sorted(xs, reverse=True)[: max(k, 0)]",
     "nsmallest(k, xs)": "sorted(xs)[: max(k, 0)]",
     "perm(n, k)": "comb(n, k) * factorial(k)",
+    "pstdev(xs)": f"sqrt({_SQUARES} / len(xs))",
+    "stdev(xs)": f"sqrt({_SQUARES} / (len(xs) - 1))",
+    "triangular(low, high, mode)": (
+        "[low + sqrt(_u * (high - low) * (mode - low)) if _u * (high - low) < mode - low"
+        " else high - sqrt((1 - _u) * (high - low) * (high - mode)) for _u in [uniform()]][0]"
+    ),
 }
 
 

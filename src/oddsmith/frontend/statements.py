@@ -84,6 +84,8 @@ _INSTEAD = {
     "bernoulli": "Write chance(p).",
     "mean": "For a list, write sum(xs) / len(xs).",
     "atan2": "Keep the angle in a variable, or compare x with y.",
+    "gammavariate": "For a whole shape k, write sum(exponential(scale) for _ in range(k)).",
+    "betavariate": "For whole a and b, write sorted([uniform() for _ in range(a + b - 1)])[a - 1].",
     "ln": "Write log(x).",
     **dict.fromkeys(
         ("combinations", "permutations", "product"),
@@ -99,10 +101,10 @@ _INSTEAD = {
 }
 _MODULES = {
     "math": (*IN_MATH, "perm"),
-    "random": (*IN_RANDOM, *reals.IN_RANDOM, "lognormvariate"),
+    "random": (*IN_RANDOM, *reals.IN_RANDOM, "lognormvariate", "triangular"),
     "collections": ("Counter", "defaultdict", "deque"),
     "itertools": ("accumulate", "chain"),
-    "statistics": (*AVERAGES, "mode"),
+    "statistics": (*AVERAGES, "mode", "pstdev", "stdev"),
     "bisect": ("bisect", "bisect_left", "bisect_right"),
     "fractions": ("Fraction",),
     "heapq": ("nlargest", "nsmallest"),

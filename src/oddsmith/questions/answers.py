@@ -1,6 +1,7 @@
 """Exact answers and estimates, as they are stored and passed on."""
 
-from dataclasses import asdict, dataclass, field
+import math
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from oddsmith.ir.types import Key
@@ -54,6 +55,13 @@ class Exact:
         """No answer, with the best reason that it has."""
         note = self.note or next(iter(self.undefined.values()), "A part has no exact answer.")
         return Exact("none", note)
+
+    def as_floats(self) -> "Exact":
+        rows = {}
+        for key, row in self.rows.items():
+            error = row.error + 2 * math.ulp(row.value) * bool(row.value)
+            rows[key] = replace(row, fraction=None, error=error, ways=None, out_of=None)
+        return replace(self, method="float", rows=rows)
 
     def columns(
         self, row: ExactRow | None, estimate_note: str = "", group: Key = ()

@@ -48,7 +48,7 @@ KINDS: dict[str, type[Question]] = {
 } | {"percentile": Percentile, "average": Mean}
 _MOST_PARTS = 16  # of one piece of arithmetic; its tally has a sum for each pair
 _HIGHEST_POWER = 16
-_FUNCTIONS = ("abs", "min", "max", "sqrt", "exp", "log")
+_FUNCTIONS = ("abs", "min", "max", "sqrt", "exp", "log", "log2", "log10")
 _TURN_ALONE = (
     "it belongs in a question with by=turn, or inside ever and its kin, as in "
     "ever(turn == 5 and x > 0). The number of turns that a game lasted is 'turns'."
@@ -248,6 +248,12 @@ class QuestionChecker:
                     return Op(FRACTION, ROOT, (self._formula(left),))
                 case ast.Call(ast.Name("exp" | "log" as name), [operand], []):
                     return Op(FRACTION, name, (self._formula(operand),))
+                case ast.Call(ast.Name("log"), [operand, base], []):
+                    logs = (Op(FRACTION, "log", (self._formula(x),)) for x in (operand, base))
+                    return checker.op("/", node, *logs)
+                case ast.Call(ast.Name("log2" | "log10" as name), [operand], []):
+                    sides = self._formula(operand), whole(int(name.removeprefix("log")))
+                    return checker.op("/", node, *(Op(FRACTION, "log", (x,)) for x in sides))
                 case ast.BinOp(left, ast.Pow(), ast.Constant(power)) if power in range(
                     1, _HIGHEST_POWER + 1
                 ):
