@@ -234,3 +234,49 @@ def test_verify_checks_the_strategy_and_the_digest_in_each_raw_file(tmp_path):
     with pytest.raises(CheckError, match="this strategy is missing"):
         verify()
     assert verify_raw(raw, Limits()) == plan.shards[0]  # A lone file's strategy is found again.
+
+
+@pytest.mark.parametrize(
+    ("turn", "seen", "options"),
+    [
+        (
+            "x += choose([(i, k) for i in range(2) for k in range(1, n + 1) if i < k])[1]",
+            {},
+            [(0, 1), (0, 2), (1, 2)],
+        ),
+        ("x += choose([('add', n), ('less', -n)])[1]", {}, [("add", 2), ("less", -2)]),
+        ("x += choose([[n, 1], [1, n]])[0]", {}, [(2, 1), (1, 2)]),
+        (
+            "ways = [c for k in range(n) for c in combinations(range(n + 1), k)]\n"
+            "x += sum(choose(ways))",
+            {"ways": "[[], [0], [1], [2]]"},
+            [(), (0,), (1,), (2,)],
+        ),
+    ],
+)
+def test_tuples_and_lists_are_shown_as_the_rules_write_them(turn, seen, options):
+    game = oddsmith.game(
+        setup="x = 0\nn = d([2, 2])",
+        turn=turn,
+        repeat=1,
+        questions={"q": "mean(x)"},
+        maximize="q",
+    )
+    (choice,) = game.replay(seed=1, trial=0).choices().to_dict("records")
+    assert list(choice["values"]) == options and choice["values"][choice["choice"]] == 2
+    (row,) = game.solve().strategy().to_dict("records")
+    assert row["choice"] == str(list(choice["choice"])).replace("'", "")
+    assert row.items() >= seen.items() and not {"ways_items", "ways_bounds"} & row.keys()
+
+
+def test_a_replay_shows_the_state_without_padding_or_packing():
+    game = oddsmith.game(
+        setup="at = (0, 0)\npath = []",
+        turn="at = (at[0] + d([1, 1]), -turn)\npath.append((at[0], 'left'))",
+        until="at in {(2, -2), (turns, 7)}",
+        questions={"q": "mean(len(path))"},
+    )
+    assert (
+        "After 2 turns: at=[2, -2], path=[[1, left], [2, left]]\n"
+        in f"{game.replay(seed=1, trial=0)!r}\n"
+    )

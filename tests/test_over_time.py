@@ -120,7 +120,7 @@ SPREADS = {
 
 def walk_of(rules, stream, trial=0):
     interpreter = rules.interpreter(stream)
-    interpreter.watcher = Recording(trial, [])
+    interpreter.watcher = Recording(rules.game.program, trial, [])
     interpreter.play(trial)
     return interpreter.watcher.states
 

@@ -21,6 +21,7 @@ from oddsmith.frontend.effects import Effects, nodes_in
 from oddsmith.frontend.growing import Growing, sized_by_chance
 from oddsmith.frontend.kept import ENDED, HAS_PLAYED, start_of, waits_a_turn, with_kept
 from oddsmith.frontend.leaving import with_early_ends
+from oddsmith.frontend.legend import legend_of
 from oddsmith.frontend.optionals import can_be_optional, with_flags
 from oddsmith.frontend.own_names import (
     RAW_COLUMNS,
@@ -396,9 +397,8 @@ class RulesPass:
         ending = rules.get("until") or rules.get("repeat")
         turn_place = ending.start if ending else None
         language = checker.language_needed
-        return Program(
-            setup, turn, repeat, until, state, turn_place, language, checker.packs_tuples
-        )
+        packs, legend = checker.packs_tuples, legend_of(checker)
+        return Program(setup, turn, repeat, until, state, turn_place, language, packs, legend)
 
     def warnings(self) -> dict[Place, str]:
         """Likely mistakes in the rules. Call it once the questions are checked too."""

@@ -12,12 +12,12 @@ from functools import reduce
 
 from oddsmith.frontend.context import Context
 from oddsmith.frontend.referents import MIXED, TUPLE
+from oddsmith.ir.legend import PACKED_BITS, leaves
 from oddsmith.ir.meanings import TOO_LARGE
 from oddsmith.ir.nodes import Const, Expr, whole
 from oddsmith.ir.passes.lengths import fixed_length, fixed_lengths
 from oddsmith.ir.types import LABEL, UNKNOWN, WHOLE, Table, Type, list_of
 
-_BITS = 62
 _MOST_ITEMS = 5
 
 
@@ -34,12 +34,8 @@ def none_beside(other: Type, value: Expr) -> Expr:
     return Const(other, 0) if other.parts and value == Const(LABEL, "None") else value
 
 
-def _leaves(type_: Type) -> list[Type]:
-    return [leaf for part in type_.parts for leaf in _leaves(part)] or [type_]
-
-
 def has_plain_order(type_: Type) -> bool:
-    return all(leaf.role != MIXED for leaf in _leaves(type_))
+    return all(leaf.role != MIXED for leaf in leaves(type_))
 
 
 def _items(checker: Context, node: ast.AST, value: Expr) -> Iterator[Expr]:
@@ -62,9 +58,9 @@ def packed(checker: Context, node: ast.AST, parts: list[Expr]) -> Expr | None:
     type_ = Type("whole", role=TUPLE, parts=tuple(kinds))
     items = [item for part in parts for item in _items(checker, node, part)]
     is_asked = not checker.frame.may_draw  # a question must not add to the tables of labels
-    if len(items) > _MOST_ITEMS or (is_asked and LABEL in _leaves(type_)):
+    if len(items) > _MOST_ITEMS or (is_asked and LABEL in leaves(type_)):
         return None
-    base = 2 ** (_BITS // len(items))
+    base = 2 ** (PACKED_BITS // len(items))
     if any(isinstance(n, Const) and n.type != LABEL and abs(n.value) >= base // 2 for n in items):
         return None
     return _joined(checker, node, type_, parts)
@@ -86,7 +82,7 @@ def packed_list(checker: Context, node: ast.AST, items: Expr) -> Expr | None:
 
 def _joined(checker: Context, node: ast.AST, type_: Type, parts: list[Expr]) -> Expr:
     items = [item for part in parts for item in _items(checker, node, part)]
-    base = 2 ** (_BITS // len(items))
+    base = 2 ** (PACKED_BITS // len(items))
     numbers = [item for item in items if item.type != LABEL]
     total = _size_check(checker, node, [n for n in numbers if not isinstance(n, Const)], base // 2)
     for at, item in enumerate(items):
@@ -133,8 +129,8 @@ def unpacked(checker: Context, node: ast.AST, value: Expr, at: int) -> Expr:
     if id(value) in checker.packed_parts:
         return checker.packed_parts[id(value)][1][at]
     type_, number = value.type, as_whole(value)
-    count = len(_leaves(type_))
-    base = 2 ** (_BITS // count)
+    count = len(leaves(type_))
+    base = 2 ** (PACKED_BITS // count)
     if "None" in checker.labels:
         is_there = checker.op("!=", node, number, whole(0))
         number = checker.op("+", node, number, _zero_if(checker, node, is_there, "None"))
@@ -156,4 +152,4 @@ def unpacked(checker: Context, node: ast.AST, value: Expr, at: int) -> Expr:
 
 def _start(type_: Type, at: int) -> int:
     """How many numbers and labels come before that part."""
-    return sum(len(_leaves(part)) for part in type_.parts[:at])
+    return sum(len(leaves(part)) for part in type_.parts[:at])

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, assert_never
 from oddsmith.caching import cached_property
 from oddsmith.errors import Place
 from oddsmith.ir.layout import columns_of, values_of
+from oddsmith.ir.legend import Legend
 from oddsmith.ir.types import BOOLEAN, FRACTION, WHOLE, Type, Value
 
 
@@ -263,6 +264,7 @@ class Program:
     turn_place: Place | None = None
     language: int = 1  # the first version of the language in which its rules have this meaning
     packs_tuples: bool = False  # if so, a tuple in its rules is not the same as a list
+    legend: Legend = field(default_factory=Legend)
 
     @cached_property
     def columns(self) -> dict[str, Type]:

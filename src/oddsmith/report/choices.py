@@ -38,7 +38,7 @@ class ChoiceSubject:
 
     @property
     def sentence(self) -> str:
-        seen = ", ".join(dict.fromkeys(self.rows.titles)) or "nothing"
+        seen = ", ".join(dict.fromkeys(self.rows.titles.values())) or "nothing"
         situations = counted(len(self.rows.decisions), "situation")
         return f"The choice on {self.name} looks at {seen} ({situations})."
 
@@ -47,7 +47,9 @@ class ChoiceSubject:
         cells: dict[str, list[str]] = {}
         for column in columns:
             title, _, index = column.rpartition("_")
-            is_item = index.isdigit() and title in self.rows.titles and f"{title}_0" in columns
+            is_item = (
+                index.isdigit() and title in self.rows.titles.values() and f"{title}_0" in columns
+            )
             cells.setdefault(title if is_item else column, []).append(value_text(row[column]))
         texts = {
             n: f"[{', '.join(items)}]" if items[1:] else items[0] for n, items in cells.items()

@@ -35,7 +35,7 @@ def transcript(game: Recording) -> list[list[str]]:
         ]
         lines = lines or [[""] * 5]
         lines[0][0] = str(turn or "setup")
-        lines[-1][-1] = describe_point(game.states[turn]) if turn < len(game.states) else "(error)"
+        lines[-1][-1] = describe_point(game.written(turn)) if turn < len(game.states) else "(error)"
         rows += lines
     return rows
 
@@ -58,7 +58,7 @@ def _value(value: float) -> str:
 
 def ending(game: Recording) -> str:
     """How a game that had no error ended."""
-    return f"After {counted(len(game.states) - 1, 'turn')}: {describe_point(game.states[-1])}"
+    return f"After {counted(len(game.states) - 1, 'turn')}: {describe_point(game.written(-1))}"
 
 
 def verdict_sentence(kind: str, verdict: str) -> str:

@@ -36,7 +36,8 @@ def workings(rows: ChoiceRows) -> pd.DataFrame:
     names = {
         var: title
         for var in assigned_in(lead).values()
-        if var.type.is_single and (title := rows.names.of(var)).removesuffix("()").isidentifier()
+        if var.type.is_single and not rows.recipe.program.legend.explains(var.type)
+        if (title := rows.names.of(var)).removesuffix("()").isidentifier()
     }
     read = live_on_entry(lead)
     given = {v: seen for v, seen in rows.seen.items() if v.name in read}

@@ -11,7 +11,7 @@ from oddsmith.experiment.plan import Plan
 from oddsmith.ir.batch import Words
 from oddsmith.ir.evaluate import Evaluator
 from oddsmith.ir.nodes import Block, Choose, Expr, Var, walk
-from oddsmith.ir.strategy import Decisions, Floats, Seen, distinct_rows
+from oddsmith.ir.strategy import Decisions, Floats, distinct_rows
 from oddsmith.ir.types import BOOLEAN, FRACTION, REAL, Table, Type, Value, cast, show
 from oddsmith.ir.values import cell
 from oddsmith.results.analysis.titles import Titles
@@ -85,22 +85,38 @@ class ChoiceRows:
         variables = (var for var in choose.sees if isinstance(var, Var))
         self.seen = dict(zip(variables, decisions.seen, strict=True))
         self.names = Titles(game, choose)
-        self.titles = [self.names.of_seen(var, seen.expr) for var, seen in self.seen.items()]
+        self._legend = legend = recipe.program.legend
+        # An arena is shown through the variables that refer to it.
+        refers = any(legend.explains(var.type) for var in self.seen)
+        self.titles = {
+            var: self.names.of_seen(var, seen.expr)
+            for var, seen in self.seen.items()
+            if not (refers and var.name in legend.arena_variables & seen.expr.reads)
+        }
         self.target = self.names.of_result()
 
     def seen_columns(self, taken: set[str]) -> dict[str, Any]:
         """A column that repeats another under the same title is left out."""
         columns: dict[str, Any] = {}
-        for title, seen in zip(self.titles, self.decisions.seen, strict=True):
-            for name, column in self._columns(title, seen):
+        for var, title in self.titles.items():
+            for name, column in self._columns(title, var):
                 while name in taken or (name in columns and not columns[name].equals(column)):
                     name += "_"
                 columns[name] = column
         return columns
 
-    def _columns(self, title: str, seen: Seen) -> Iterator[tuple[str, Any]]:
-        """A list or a pile in the state has a column for each item, as in the raw files."""
+    def _columns(self, title: str, var: Var) -> Iterator[tuple[str, Any]]:
+        """A tuple, and a list or a pile in the state, has a column for each item."""
+        seen = self.seen[var]
         type_, words = seen.expr.type, seen.words
+        if self._legend.explains(var.type):
+            values, kinds = self._evaluated(var)
+            if var.type.parts and "None" not in values:
+                for at, item in enumerate(var.type.parts):
+                    yield f"{title}_{at}", self._array([x[at] for x in values], item).take(kinds)
+            else:
+                yield title, self._array(values, var.type).take(kinds)
+            return
         if type_.is_whole:
             yield title, pa.array(words[:, 0] != 0 if type_ == BOOLEAN else words[:, 0])
             return
@@ -110,9 +126,9 @@ class ChoiceRows:
         part = state.get(title) if type_.is_flat_list and title in seen.expr.reads else None
         if part and {len(value) for value in values} == {part.length}:
             for at, (name, item) in enumerate(part.values.items()):
-                yield name, _array([value[at] for value in values], item).take(kinds)
+                yield name, self._array([value[at] for value in values], item).take(kinds)
         else:
-            yield title, _array(values, type_).take(kinds)
+            yield title, self._array(values, type_).take(kinds)
 
     def results(self) -> dict[str, Any]:
         part = self.decisions
@@ -135,20 +151,29 @@ class ChoiceRows:
 
     def options(self, row: int) -> list[tuple[Value, float]]:
         """One row's options, each with its value."""
-        part, type_ = self.decisions, self.choose.options.type.element
+        part = self.decisions
         (options,), _ = self._evaluated(self.choose.options, slice(row, row + 1))
         values = part.values[part.starts[row] : part.starts[row + 1]].tolist()
-        return [(cast(option, type_), v) for option, v in zip(options, values, strict=True)]
+        return list(zip(options, values, strict=True))
 
     def _options_at(self, indexes: Words, missing: Any) -> Any:
         lists, kinds = self._evaluated(self.choose.options)
         firsts, pairs = distinct_rows(np.column_stack([kinds, indexes]))
         options = [lists[kind][at] for kind, at in zip(kinds[firsts], indexes[firsts], strict=True)]
-        return _array(options, self.choose.options.type.element).take(pa.array(pairs, mask=missing))
+        column = self._array(options, self.choose.options.type.element)
+        return column.take(pa.array(pairs, mask=missing))
+
+    def _array(self, values: list[Value], type_: Type) -> Any:
+        if self._legend.explains(type_) or not (type_.is_single or type_.is_flat_list):
+            return pa.array(list(map(name_of, values)), pa.string())
+        cells = [cell(cast(value, type_), type_) for value in values]
+        return pa.array(cells, pa.float64() if type_ in (FRACTION, REAL) else None)
 
     def _evaluated(self, expr: Expr, rows: slice = slice(None)) -> tuple[list[Value], Words]:
         """The expression's value for each kind of row that it tells apart, and each row's kind."""
-        read = {var.name: seen for var, seen in self.seen.items() if var.name in expr.reads}
+        legend = self._legend
+        names = expr.reads | legend.variables if legend.explains(expr.type) else expr.reads
+        read = {var.name: seen for var, seen in self.seen.items() if var.name in names}
         seen, slots = list(read.values()), {name: at for at, name in enumerate(read)}
         evaluator = Evaluator(self.recipe.params, self.recipe.limits, slots)
         closure = evaluator.compile(expr)
@@ -158,7 +183,9 @@ class ChoiceRows:
         for row in firsts:
             evaluator.steps = 0
             given = [s.value(part[row].tolist()) for s, part in zip(seen, words, strict=True)]
-            values.append(closure(given))
+            values.append(
+                legend.written(closure(given), expr.type, dict(zip(read, given, strict=True)))
+            )
         return values, kinds
 
 
@@ -176,10 +203,3 @@ def _next_best(part: Decisions, signs: Words) -> Words:
 def name_of(value: Value) -> str:
     """A record goes by its field `name`, if it has one."""
     return show(value.get("name", value) if isinstance(value, Table) else value)
-
-
-def _array(values: list[Value], type_: Type) -> Any:
-    if not (type_.is_single or type_.is_flat_list):
-        return pa.array(list(map(name_of, values)), pa.string())
-    cells = [cell(cast(value, type_), type_) for value in values]
-    return pa.array(cells, pa.float64() if type_ in (FRACTION, REAL) else None)

@@ -21,6 +21,7 @@ from oddsmith.ir.passes.choices import COUNTER, HELD, INDEX
 from oddsmith.ir.printer import format_expression
 
 _LOOP_VARIABLE = re.compile(rf"(.*)#\d+({COUNTER}|{INDEX}|{HELD})")
+_UNNAMED_PART = re.compile(r"record(_\d+)+")  # of a tuple or a list that no variable is given
 
 
 class Titles:
@@ -65,10 +66,17 @@ class Titles:
             return {COUNTER: item, INDEX: f"{item}_index", HELD: f"{item}_range"}[loop[2]]
         if name in self._written:
             return self._written[name]
+        if _UNNAMED_PART.fullmatch(name):
+            values = [s.value for s in self._assignments(name) if not s.value.is_constant]
+            if len(values) == 1 and not any(map(_UNNAMED_PART.fullmatch, values[0].reads)):
+                return self.of(values[0])
         plain = name.rpartition(".")[2].partition("#")[0]
         if plain == "return":
             return f"{name.partition('@')[0]}()"
         return plain if plain.isidentifier() else self._temporary(name)
+
+    def _assignments(self, name: str) -> list[Assign]:
+        return [s for s in self._statements if isinstance(s, Assign) and s.var.name == name]
 
     def _temporary(self, name: str) -> str:
         """A list or sum that is being built up has its target's name, and the rest their text."""

@@ -9,8 +9,9 @@ from oddsmith.experiment.plan import recipe_of
 from oddsmith.ir.batch import Batch
 from oddsmith.ir.interpreter import Interpreter, NamedState, Watcher
 from oddsmith.ir.layout import flatten
+from oddsmith.ir.nodes import Program
 from oddsmith.ir.passes.playing import played
-from oddsmith.ir.types import Value
+from oddsmith.ir.types import Table, Value
 from oddsmith.ir.values import in_trial
 from oddsmith.results.analysis.strategy_table import ChoiceRows, choice_rows
 from oddsmith.simulate.recipe import LEGACY_RNG, Recipe
@@ -32,8 +33,8 @@ class Drawn:
 
 
 class Recording(Watcher):
-    def __init__(self, trial: int, words: list[int]) -> None:
-        self.trial = trial
+    def __init__(self, program: Program, trial: int, words: list[int]) -> None:
+        self.trial, self._program = trial, program
         self.states: list[NamedState] = []
         self.draws: list[Drawn] = []
         self.error: GameError | None = None  # set if an error ended the game
@@ -50,6 +51,23 @@ class Recording(Watcher):
         options = rows.options(row)
         taken, _ = options[rows.decisions.choices[row]]
         self.draws.append(Drawn(len(self.states), rows.choose.place, [], taken, options))
+
+    def written(self, turn: int) -> NamedState:
+        """The state after that turn as the rules would write it, and not as it is stored."""
+        legend, held, types = self._program.legend, {}, {}
+        parts = iter(self._program.state)
+        for part in parts:
+            name = part.var.name
+            held[name], types[name] = self.states[turn][name], part.var.type
+            if part.is_padded:  # The next variable has its length.
+                held[name] = held[name][: self.states[turn][next(parts).var.name]]
+        return {
+            name: value
+            if isinstance(value, Table) or not legend.explains(types[name])
+            else legend.written(value, types[name], held)
+            for name, value in held.items()
+            if name not in legend.arena_variables
+        }
 
     def rows(self, kind: str) -> list[RawRow]:
         """What a raw file of that kind should hold for this game."""
@@ -91,7 +109,7 @@ class Recorder:
         self._next = 0
 
     def record(self, trial: int) -> Recording:
-        recording = Recording(trial, self._stream.words)
+        recording = Recording(self.recipe.program, trial, self._stream.words)
         recording.error = self._play(trial, recording)
         return recording
 
