@@ -1,4 +1,4 @@
-# Each target first creates or refreshes .venv from the versions in constraints.txt.
+# A target that needs .venv first creates or refreshes it, with the versions in constraints.txt.
 PYTHON ?= python3
 INSTALLED := .venv/.installed
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
@@ -29,9 +29,8 @@ figure: $(INSTALLED)
 	$(ACTIVATE) snakemake --cores 8 --config only=stairs
 	cp results/stairs/figures/walks-step.png docs/stairs.png
 
-slurm-check: $(INSTALLED)
-	$(INSTALL) --editable '.[slurm]'
-	$(ACTIVATE) scripts/check-slurm
+slurm-check:
+	PYTHON=$(PYTHON) scripts/check-slurm
 
 wheel-check: $(INSTALLED)
 	$(ACTIVATE) scripts/check-install
