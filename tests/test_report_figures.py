@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from report_cases import CASES, bundled, experiment_of, results_of
 
+import oddsmith
 from oddsmith import Results
 from oddsmith.report.figures import style
 from oddsmith.report.gallery import SECTIONS, charts_of
@@ -227,3 +228,17 @@ def test_nothing_is_clipped(case):
             chart.figure.get_layout_engine().execute(chart.figure)
             used, (width, height) = chart.figure.get_tightbbox(), chart.figure.get_size_inches()
             assert min(used.x0, used.y0, width - used.x1, height - used.y1) > -0.02, name
+
+
+def test_a_deck_that_is_popped_has_walks_of_its_length_alone():
+    game = oddsmith.game(
+        setup="deck = list(range(9))\nshuffle(deck)\nscore = 0",
+        turn="score += deck.pop()",
+        until="score > 12",
+        questions={"points": "mean(score)"},
+        trials=200,
+    )
+    found = list(charts_of(Study(game.run()._source), "games"))
+    names = {chart.name for chart in found if isinstance(chart, style.Chart)}
+    assert names == {"walks-score", "walks-deck_length"}
+    assert style.LeftOut("The walks of the items of deck", "the list's length changes") in found

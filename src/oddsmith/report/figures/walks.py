@@ -42,6 +42,10 @@ def charts(study: Study) -> Iterator[Chart | LeftOut]:
     if not moving:
         yield LeftOut("The walks", "no turn changed the state in the kept games")
         return
+    # A place in such a list may hold padding, and a deck that is only popped is kept sorted.
+    for part in (part for part in parts if part.is_padded and part.values.keys() & moving):
+        moving = [name for name in moving if name not in part.values]
+        yield LeftOut(f"The walks of the items of {part.var.name}", "the list's length changes")
     booleans = [name for name in moving if walks.types[name] == BOOLEAN]
     others = [name for name in moving if name not in booleans]
     sample = walks.sample(others[:_MOST_FIGURES] + booleans[: len(style.COLOURS)])
