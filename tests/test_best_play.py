@@ -266,7 +266,8 @@ def test_tuples_and_lists_are_shown_as_the_rules_write_them(turn, seen, options)
     assert list(choice["values"]) == options and choice["values"][choice["choice"]] == 2
     (row,) = game.solve().strategy().to_dict("records")
     assert row["choice"] == str(list(choice["choice"])).replace("'", "")
-    assert row.items() >= seen.items() and not {"ways_items", "ways_bounds"} & row.keys()
+    assert row.items() >= seen.items()
+    assert not [column for column in row if column.startswith(("ways_", "record_"))]
 
 
 def test_a_replay_shows_the_state_without_padding_or_packing():

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from oddsmith.exact.attempt import FLOAT_CUT_BITS, TooBigError
+from oddsmith.exact.build.outcomes import FinalStates
 from oddsmith.exact.conditioning import Conditioned
 from oddsmith.exact.tasks import TaskSolver
 from oddsmith.exact.weights import Weight
@@ -26,10 +27,8 @@ _CONDITION_PROBES = (256, 1024, 4096)
 _GROUP_PROBES = (256, 1024)
 _FEW_GROUPS = 32  # more groups than this, with no end to them, are a tail and are cut like one
 _UNBOUNDED = "The value has no bound on this game's endless tail."
-_BLURRED = (
-    "Rounding leaves too few of its digits, as it is a small difference of large sums. "
-    "Leave any large fixed amount out of the question, and out of what the rules add up."
-)
+_BLURRED = "Rounding leaves too few of its digits."
+_UNSHIFTING = " Leave any large fixed amount out of the question, and out of what the rules add up."
 
 
 class _Candidate(NamedTuple):
@@ -59,7 +58,7 @@ class CutSearch:
             best = self._for_condition(best)
             if self._question.by and best.groups:
                 best = self._for_groups(best)
-        return self._vetted(best.exact, best.conditioned.final.has_cut)
+        return self._vetted(best.exact, best.conditioned.final)
 
     def _candidate(self, depth: int, rarity: int) -> _Candidate:
         solver = self._solver
@@ -153,12 +152,13 @@ class CutSearch:
     def _tight(self, exact: Exact) -> list[Key]:
         return [key for key, row in exact.rows.items() if self._question.is_tight(row, exact)]
 
-    def _vetted(self, exact: Exact, has_cut: bool) -> Exact:
+    def _vetted(self, exact: Exact, final: FinalStates) -> Exact:
         """Without the numbers that are too loose to call exact."""
         if tight := self._tight(exact):
             return replace(exact, rows={key: exact.rows[key] for key in tight})
         if exact.rows:
-            return Exact("none", exact.note or (_UNBOUNDED if has_cut else _BLURRED))
+            blurred = _BLURRED + _UNSHIFTING * bool(final.moments)
+            return Exact("none", exact.note or (_UNBOUNDED if final.has_cut else blurred))
         if exact.undefined:
             return exact.without_rows()
         if exact.method == "fraction":

@@ -51,7 +51,7 @@ class Law:
 
     @property
     def moment_rounding(self) -> float:
-        """Bounds the error of each raw moment, relative to its size. None was made a float."""
+        """Bounds the error of each raw moment, relative to its size."""
         return self.rounding - LAST_DIGIT + 2.0**-100
 
     def row(self, value: Rational, error: float) -> ExactRow:
