@@ -90,9 +90,11 @@ class _PointSolver:
 
     def rounded_if_real(self, exact: Exact, question: Question) -> Exact:
         """The fraction that a real's bits give is not that of the chance that was meant."""
+        if exact.method != "fraction":
+            return exact
         watched = with_histories(self._program, question.histories)
         is_real = has_real_chance(watched, question.depends_on, self._point, self._limits)
-        return exact.as_floats() if is_real and exact.method == "fraction" else exact
+        return exact.as_floats() if is_real else exact
 
     def _solved(self, question: Question) -> Exact:
         point, limits = self._point, self._limits

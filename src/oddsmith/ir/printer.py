@@ -48,10 +48,6 @@ def format_program(program: Program) -> str:
     return "\n".join(lines)
 
 
-def format_block(block: Block) -> str:
-    return "\n".join(line for statement in block for line in _lines(statement))
-
-
 def format_type(type_: Type) -> str:
     parts = [format_type(part) for part in (type_.key, type_.item) if part]
     return f"{type_.kind}[{', '.join(parts)}]" if parts else type_.kind

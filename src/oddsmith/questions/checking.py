@@ -249,11 +249,10 @@ class QuestionChecker:
                 case ast.Call(ast.Name("exp" | "log" as name), [operand], []):
                     return Op(FRACTION, name, (self._formula(operand),))
                 case ast.Call(ast.Name("log"), [operand, base], []):
-                    logs = (Op(FRACTION, "log", (self._formula(x),)) for x in (operand, base))
-                    return checker.op("/", node, *logs)
+                    return self._logarithm(node, self._formula(operand), self._formula(base))
                 case ast.Call(ast.Name("log2" | "log10" as name), [operand], []):
-                    sides = self._formula(operand), whole(int(name.removeprefix("log")))
-                    return checker.op("/", node, *(Op(FRACTION, "log", (x,)) for x in sides))
+                    fixed = whole(int(name.removeprefix("log")))
+                    return self._logarithm(node, self._formula(operand), fixed)
                 case ast.BinOp(left, ast.Pow(), ast.Constant(power)) if power in range(
                     1, _HIGHEST_POWER + 1
                 ):
@@ -272,6 +271,9 @@ class QuestionChecker:
                 "questions combine with +, -, *, /, abs, min, max, sqrt, exp, log and small whole "
                 "powers, as in mean(a) / mean(b). Anything else goes inside a question."
             )
+
+    def _logarithm(self, node: ast.expr, value: Expr, base: Expr) -> Expr:
+        return self.checker.op("/", node, *(Op(FRACTION, "log", (x,)) for x in (value, base)))
 
     def _constant(self, node: ast.expr) -> Expr:
         value = need_number(self.checker.expression(node), "arithmetic on questions")

@@ -67,7 +67,8 @@ class Titles:
         if name in self._written:
             return self._written[name]
         if _UNNAMED_PART.fullmatch(name):
-            values = [s.value for s in self._assignments(name) if not s.value.is_constant]
+            assigned = (s.value for s in self._sources(name) if isinstance(s, Assign))
+            values = [value for value in assigned if not value.is_constant]
             if len(values) == 1 and not any(map(_UNNAMED_PART.fullmatch, values[0].reads)):
                 return self.of(values[0])
         plain = name.rpartition(".")[2].partition("#")[0]
@@ -75,17 +76,16 @@ class Titles:
             return f"{name.partition('@')[0]}()"
         return plain if plain.isidentifier() else self._temporary(name)
 
-    def _assignments(self, name: str) -> list[Assign]:
-        return [s for s in self._statements if isinstance(s, Assign) and s.var.name == name]
-
-    def _temporary(self, name: str) -> str:
-        """A list or sum that is being built up has its target's name, and the rest their text."""
-        sources = [
+    def _sources(self, name: str) -> list[Assign | Draw | Chance | Choose]:
+        return [
             s
             for s in self._statements
             if isinstance(s, Assign | Draw | Chance | Choose) and s.var.name == name
         ]
-        if not sources:
+
+    def _temporary(self, name: str) -> str:
+        """A list or sum that is being built up has its target's name, and the rest their text."""
+        if not (sources := self._sources(name)):
             return name
         for statement in self._statements if name.startswith("#") and sources[1:] else ():
             is_reader = isinstance(statement, Assign) and name in statement.value.reads
